@@ -1,0 +1,163 @@
+"""The options that many commands share. Each decorator turns its options into one argument."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bpe.cli.output import note
+from bpe.core import Encoding
+from bpe.corpus.folders import find_files
+from bpe.corpus.reading import FORMATS, STANDARD_INPUT, Document, Extent, Reading, documents
+from bpe.engines import ENGINES
+from bpe.loading import load_encoding
+from bpe.model import encoding_for_model
+
+DEFAULT_ENCODING = "o200k_base"
+Command = Callable[..., Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+special_option = click.option(
+    "--special", is_flag=True, help="Encode special tokens' text as those tokens."
+)
+engine_option = click.option("--engine", type=click.Choice(ENGINES), help="[default: cython]")
+charset_option = click.option(
+    "--charset", default="utf-8-sig", metavar="NAME", help="The files' character set [UTF-8]."
+)
+
+
+class Inputs:
+    """The text that a command was given: `-t` texts, then files, or else standard input."""
+
+    def __init__(self, paths: tuple[str, ...], texts: tuple[str, ...], reading: Reading) -> None:
+        self.paths = paths
+        self.texts = texts
+        self.reading = reading
+        self.skipped: list[tuple[Path, str]] = []
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.paths or self.texts)
+
+    @cached_property
+    def files(self) -> list[Path]:
+        if not self.is_given:
+            if sys.stdin is None or sys.stdin.isatty():
+                raise ValueError("no text: name files, pipe it in, or pass -t TEXT")
+            return [STANDARD_INPUT]
+        for path in self.paths:
+            if path != "-" and not os.path.exists(path):
+                raise ValueError(
+                    f"there is no file {path[:200]!r}; to pass text itself, use -t TEXT"
+                )
+        return find_files(self.paths, self.reading, self._skip)
+
+    def _skip(self, path: Path, reason: str) -> None:
+        self.skipped.append((path, reason))
+        note(f"left out ({reason}): {path}")
+
+    def sources(self) -> Iterator[tuple[str, Iterator[Document]]]:
+        """Yield the name and the documents of each text or file."""
+        files = self.files
+        for number, text in enumerate(self.texts, 1):
+            name = f"text {number}" if len(self.texts) > 1 else "text"
+            yield name, iter([Document(name, (text,))])
+        for extent in map(Extent, files):
+            yield extent.name, documents(extent, self.reading)
+
+    def documents(self) -> Iterator[Document]:
+        for _, found in self.sources():
+            yield from found
+
+    def whole_texts(self) -> Iterator[tuple[str, str]]:
+        """Yield the place and the whole text of each document."""
+        for document in self.documents():
+            yield document.place, "".join(document.blocks)
+
+
+def inputs_options(command: Command) -> Command:
+    """Pass `inputs: Inputs`."""
+
+    @click.argument("paths", nargs=-1, metavar="[FILES]...")
+    @click.option("-t", "--text", "texts", multiple=True, help="The text itself, instead of files.")
+    @click.option("--field", metavar="NAME", help="The field of JSON Lines or Parquet rows [text].")
+    @click.option("--format", "kind", type=click.Choice(FORMATS), help="[default: by file name]")
+    @charset_option
+    @wraps(command)
+    def with_inputs(
+        paths: tuple[str, ...],
+        texts: tuple[str, ...],
+        field: str | None,
+        kind: str | None,
+        charset: str,
+        **others: Any,
+    ) -> Any:
+        for text in texts:
+            if any("\udc80" <= character <= "\udcff" for character in text):
+                raise ValueError("the text after -t is not valid in this terminal's character set")
+        return command(inputs=Inputs(paths, texts, Reading(charset, field, kind)), **others)
+
+    return with_inputs
+
+
+class Choice:
+    """The encodings that `-e` and `-m` name. They load when they are first asked for."""
+
+    def __init__(
+        self,
+        sources: tuple[str, ...],
+        models: tuple[str, ...],
+        pattern: str | None,
+        engine: str | None,
+    ) -> None:
+        self.sources = sources
+        self.models = models
+        self.pattern = pattern
+        self.engine = engine
+
+    @cached_property
+    def encodings(self) -> dict[str, Encoding]:
+        """Each encoding under the name that the user gave it."""
+        sources = self.sources or (() if self.models else (DEFAULT_ENCODING,))
+        found = {name: load_encoding(name, self.pattern, engine=self.engine) for name in sources}
+        return found | {name: encoding_for_model(name, engine=self.engine) for name in self.models}
+
+    @property
+    def encoding(self) -> Encoding:
+        """The encoding, for commands that work with one."""
+        if len(self.sources + self.models) > 1:
+            raise ValueError("this command takes one encoding: give -e or -m, once")
+        return next(iter(self.encodings.values()))
+
+
+def encoding_options(command: Command) -> Command:
+    """Pass `choice: Choice`."""
+
+    @click.option(
+        "-e",
+        "--encoding",
+        "sources",
+        multiple=True,
+        metavar="SOURCE",
+        help=f"An encoding's name, a file, a folder or a hub id [{DEFAULT_ENCODING}].",
+    )
+    @click.option("-m", "--model", "models", multiple=True, help="A model, such as gpt-4o.")
+    @click.option("--pattern", help="For a bare rank file: gpt2, cl100k, o200k, none or a regex.")
+    @engine_option
+    @wraps(command)
+    def with_choice(
+        sources: tuple[str, ...],
+        models: tuple[str, ...],
+        pattern: str | None,
+        engine: str | None,
+        **others: Any,
+    ) -> Any:
+        if pattern is not None and models:
+            raise ValueError("--pattern goes with -e; a model has its own")
+        return command(choice=Choice(sources, models, pattern, engine), **others)
+
+    return with_choice

@@ -1,0 +1,331 @@
+"""`Encoding`, the one public class. It has tiktoken's methods, and a few more."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from bpe.definition import Definition, specials
+from bpe.engines import choose_engine, make_engine
+from bpe.patterns import Pattern
+from bpe.pipeline import Pipeline
+from bpe.threads import check_threads
+from bpe.vocabulary import Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterator, Sequence, Set
+    from os import PathLike
+    from typing import Literal
+
+    import numpy
+    import tiktoken
+    from numpy.typing import NDArray
+
+    from bpe.explanation import Explanation
+    from bpe.streaming import StreamDecoder
+    from bpe.tokens import Tokens
+
+    Allowed = Literal["all"] | Set[str]
+    Disallowed = Literal["all"] | Collection[str]
+
+ALL: Literal["all"] = "all"
+NONE: frozenset[str] = frozenset()
+KEPT_PIPELINES = 64
+
+
+class Encoding:
+    """A vocabulary with its pattern and special tokens. Many threads can share one.
+
+    >>> ranks = {b"a": 0, b"b": 1, b" ": 2, b"ab": 3}
+    >>> enc = Encoding("toy", pat_str=r" ?[ab]+", mergeable_ranks=ranks, special_tokens={"<e>": 4})
+    >>> enc.encode("ab ba<e>", allowed_special="all")
+    [3, 2, 1, 0, 4]
+    """
+
+    # How another process can find this encoding, so that a pickle need not carry it.
+    _reopen: Callable[[], Encoding] | None = None
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        pat_str: str,
+        mergeable_ranks: dict[bytes, int],
+        special_tokens: dict[str, int],
+        explicit_n_vocab: int | None = None,
+        engine: str | None = None,
+    ) -> None:
+        vocabulary = Vocabulary.from_ids(mergeable_ranks)
+        self._start(
+            Definition(name, vocabulary, Pattern(pat_str), specials(special_tokens)), engine
+        )
+        size = len(mergeable_ranks) + len(special_tokens)
+        if explicit_n_vocab and not explicit_n_vocab == size == self.n_vocab:
+            raise AssertionError(
+                f"explicit_n_vocab is {explicit_n_vocab}, but there are {size} tokens "
+                f"and the largest id is {self.max_token_value}"
+            )
+
+    @classmethod
+    def from_definition(cls, definition: Definition, engine: str | None = None) -> Encoding:
+        encoding = cls.__new__(cls)
+        encoding._start(definition, engine)
+        return encoding
+
+    def _start(self, definition: Definition, engine: str | None) -> None:
+        definition.pattern.check()
+        self.name = definition.name
+        self.definition = definition
+        self.engine = choose_engine(engine)
+        self.max_token_value = definition.max_id
+        self._special_tokens = dict(definition.special_tokens)
+        self._special_token_values = set(self._special_tokens.values())
+        self._engine = make_engine(self.engine, definition)
+        self._pipelines: dict[object, Pipeline] = {}
+        self._ordinary = self.pipeline(NONE, NONE)
+        self._is_plain = self._ordinary.is_plain
+        self._is_plain_without_specials = self.pipeline(NONE, ALL).is_plain
+
+    def pipeline(self, allowed: Allowed = NONE, disallowed: Disallowed = NONE) -> Pipeline:
+        """Return the encoder for one choice of special tokens. bpe's own tools build on it."""
+        key = (
+            ALL if allowed == ALL else frozenset(allowed),
+            ALL if disallowed == ALL else frozenset(disallowed or ()),
+        )
+        pipeline = self._pipelines.get(key)
+        if pipeline is None:
+            if isinstance(allowed, str) and allowed != ALL:
+                raise TypeError(f"allowed_special must be 'all' or a set, not {allowed!r}")
+            names = self.definition.special_tokens.keys()
+            let_in = names if allowed == ALL else set(allowed)
+            kept_out = names - let_in if disallowed == ALL else key[1]
+            if len(self._pipelines) >= KEPT_PIPELINES:
+                self._pipelines.clear()
+            pipeline = Pipeline(self.definition, self._engine, let_in, kept_out)
+            self._pipelines[key] = pipeline
+        return pipeline
+
+    def __repr__(self) -> str:
+        return f"<Encoding {self.name!r}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._reopen:
+            return self._reopen, ()
+        # The default engine is chosen anew, since the other side may have no compiled one.
+        engine = "python" if self.engine == "python" else None
+        return type(self).from_definition, (self.definition, engine), {"name": self.name}
+
+    # Encoding
+
+    def encode_ordinary(self, text: str) -> list[int]:
+        """Encode text. What looks like a special token is ordinary text."""
+        if self._is_plain(text):
+            return self._engine.encode(text)
+        return self._ordinary.encode(text)
+
+    def encode(
+        self, text: str, *, allowed_special: Allowed = NONE, disallowed_special: Disallowed = ALL
+    ) -> list[int]:
+        """Encode text, and raise ValueError if it spells a special token.
+
+        Those in `allowed_special` become their ids instead. Those in neither argument are ordinary
+        text, so `disallowed_special=()` turns the check off.
+        """
+        if disallowed_special is ALL and self._is_plain_without_specials(text):
+            return self._engine.encode(text)
+        return self.pipeline(allowed_special, disallowed_special).encode(text)
+
+    def encode_to_numpy(
+        self, text: str, *, allowed_special: Allowed = NONE, disallowed_special: Disallowed = ALL
+    ) -> NDArray[numpy.uint32]:
+        """Like `encode`, but return an array."""
+        import numpy
+
+        if (disallowed_special is ALL or not disallowed_special) and (
+            self._is_plain_without_specials(text)
+        ):
+            return numpy.frombuffer(self._engine.pack(text), "I")
+        packs = self.pipeline(allowed_special, disallowed_special).packs(text)
+        return numpy.concatenate([numpy.frombuffer(pack, "I") for pack in packs])
+
+    def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
+        return self._ordinary.encode_batch(text, num_threads)
+
+    def encode_batch(
+        self,
+        text: list[str],
+        *,
+        num_threads: int = 8,
+        allowed_special: Allowed = NONE,
+        disallowed_special: Disallowed = ALL,
+    ) -> list[list[int]]:
+        return self.pipeline(allowed_special, disallowed_special).encode_batch(text, num_threads)
+
+    def encode_with_unstable(
+        self, text: str, *, allowed_special: Allowed = NONE, disallowed_special: Disallowed = ALL
+    ) -> tuple[list[int], list[list[int]]]:
+        """Return the ids that more text would not change, and each way the rest could go on."""
+        from bpe.unstable import encode_with_unstable
+
+        pipeline = self.pipeline(allowed_special, disallowed_special)
+        return encode_with_unstable(self.definition, self._engine, pipeline, text)
+
+    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        """Return the id of exactly this token, special or not, or raise KeyError."""
+        token = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
+        return self.definition.all_ids[token]
+
+    def count(self, text: str) -> int:
+        """Return `len(encode_ordinary(text))` without making the list."""
+        if self._is_plain(text):
+            return self._engine.count(text)
+        return self._ordinary.count(text)
+
+    def count_batch(self, texts: Sequence[str], *, num_threads: int = 8) -> list[int]:
+        return self._ordinary.count_batch(texts, num_threads)
+
+    # Looking inside
+
+    def split(self, text: str) -> list[str]:
+        """Return the pieces that the pattern makes, before any merging."""
+        pieces = []
+        for segment in self._ordinary.policy.segments(text):
+            if isinstance(segment, str):
+                pieces += self._engine.split(segment)
+            else:
+                pieces.append(self.decode([segment]))
+        return pieces
+
+    def tokenize(self, text: str, *, allowed_special: Allowed = NONE) -> Tokens:
+        """Return each token with its id, its bytes, and its byte and character spans."""
+        from bpe.tokens import locate
+
+        ids = self.encode(text, allowed_special=allowed_special, disallowed_special=NONE)
+        return locate(ids, self.decode_tokens_bytes(ids))
+
+    def explain(self, text: str, *, allowed_special: Allowed = NONE) -> Explanation:
+        """Return every merge step of every piece, as the reference engine takes them."""
+        from bpe.explanation import explain
+
+        return explain(self.definition, self.pipeline(allowed_special, NONE).policy, text)
+
+    # Cutting
+
+    def truncate(self, text: str, max_tokens: int) -> str:
+        """Return the start of the text that fits in `max_tokens`, in whole characters."""
+        from bpe.chunking import truncate
+
+        return truncate(self.definition, self._ordinary, text, max_tokens)
+
+    def chunks(self, text: str, max_tokens: int, overlap: int = 0) -> Iterator[str]:
+        """Yield slices of the text that each fit in `max_tokens`."""
+        from bpe.chunking import chunks
+
+        return chunks(self.definition, self._ordinary, text, max_tokens, overlap)
+
+    # Decoding
+
+    def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        return self._engine.decode_bytes(tokens)
+
+    def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
+        """Decode ids. By default, bytes that are no whole character become U+FFFD."""
+        return self._engine.decode(tokens, errors)
+
+    def decode_single_token_bytes(self, token: int) -> bytes:
+        return self._engine.decode_bytes((token,))
+
+    def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
+        decode_bytes = self._engine.decode_bytes
+        return [decode_bytes((token,)) for token in tokens]
+
+    def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
+        """Return the text, and the index of the character in which each token starts."""
+        from bpe.tokens import character_spans
+
+        parts = self.decode_tokens_bytes(tokens)
+        return b"".join(parts).decode(), [start for start, _ in character_spans(parts)]
+
+    def decode_batch(
+        self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
+    ) -> list[str]:
+        # Reading the lists and making the strings needs the GIL, so threads would gain nothing.
+        check_threads(num_threads)
+        return [self._engine.decode(tokens, errors) for tokens in batch]
+
+    def decode_bytes_batch(
+        self, batch: Sequence[Sequence[int]], *, num_threads: int = 8
+    ) -> list[bytes]:
+        check_threads(num_threads)
+        return list(map(self._engine.decode_bytes, batch))
+
+    def stream_decoder(self, errors: str = "replace") -> StreamDecoder:
+        """Return a decoder for ids that arrive a few at a time."""
+        from bpe.streaming import StreamDecoder
+
+        return StreamDecoder(self.decode_bytes, errors)
+
+    # The vocabulary
+
+    def token_byte_values(self) -> list[bytes]:
+        """Return the bytes of every ordinary token, sorted."""
+        return list(self.definition.vocabulary.sorted_tokens)
+
+    @property
+    def eot_token(self) -> int:
+        return self._special_tokens["<|endoftext|>"]
+
+    @cached_property
+    def special_tokens_set(self) -> set[str]:
+        return set(self._special_tokens)
+
+    def is_special_token(self, token: int) -> bool:
+        assert isinstance(token, int)
+        return token in self._special_token_values
+
+    @property
+    def n_vocab(self) -> int:
+        """The largest id plus one. Ids may have gaps."""
+        return self.max_token_value + 1
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a tokenizer.json if the name ends in `.json`, and otherwise a rank file."""
+        from bpe.formats import save
+
+        save(self.definition, path)
+
+    def to_tiktoken(self) -> tiktoken.Encoding:
+        """Return the same encoding as an object of tiktoken's own."""
+        import tiktoken
+
+        from bpe.formats.rank_file import check_expressible
+
+        check_expressible(self.definition)
+        return tiktoken.Encoding(
+            self.name,
+            pat_str=self._pat_str,
+            mergeable_ranks=dict(self.definition.vocabulary.ids),
+            special_tokens=dict(self.definition.special_tokens),
+        )
+
+    # tiktoken's private names, which its own README and many programs use
+
+    @property
+    def _pat_str(self) -> str:
+        return self.definition.pattern.regex
+
+    @cached_property
+    def _mergeable_ranks(self) -> dict[bytes, int]:
+        return dict(self.definition.vocabulary.ids)  # a copy, since programs add to it
+
+    def _encode_single_piece(self, text_or_bytes: str | bytes) -> list[int]:
+        piece = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
+        return self._engine.encode_piece(piece)
+
+    def _encode_only_native_bpe(self, text: str) -> list[int]:
+        return self.encode_ordinary(text)
+
+    def _encode_bytes(self, text: bytes) -> list[int]:
+        from bpe.unstable import encode_bytes
+
+        return encode_bytes(self.definition, self._engine, self._ordinary, text)

@@ -1,0 +1,5 @@
+"""Find the compiled engine."""
+
+
+def is_built() -> bool:
+    return False

@@ -1,0 +1,149 @@
+"""tiktoken's rank files, and the settings file that we keep beside them. See docs/formats.md."""
+
+import binascii
+import codecs
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypedDict
+
+from bpe.definition import Definition
+from bpe.formats.files import read_vocabulary_file, replacing, write_file
+from bpe.limits import MAX_ID, MAX_VOCABULARY_SIZE, check_limit
+
+SETTINGS_FORMAT = "bpe rank file settings"
+SETTINGS_VERSION = 1
+
+
+class Settings(TypedDict):
+    name: str
+    pattern: str
+    special_tokens: dict[str, int]
+
+
+def parse(data: bytes, source: object) -> dict[bytes, int]:
+    r"""Read lines of a token in base64 and its rank.
+
+    >>> parse(b"YQ== 0\nYWI= 1\n", "example")
+    {b'a': 0, b'ab': 1}
+    """
+    check_limit(f"the number of lines in {source}", data.count(b"\n"), 2 * MAX_VOCABULARY_SIZE)
+    ranks: dict[bytes, int] = {}
+    taken: set[int] = set()
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        fields = line.split()
+        if not fields:
+            continue
+        try:
+            token, rank = _token_and_rank(fields)
+            if token in ranks:
+                raise ValueError(f"the token {token[:40]!r} is listed twice")
+            if rank in taken:
+                raise ValueError(f"the rank {rank} is listed twice")
+        except ValueError as error:
+            raise ValueError(f"{source}, line {number}: {_disguise(data) or error}") from None
+        ranks[token] = rank
+        taken.add(rank)
+    if not ranks:
+        raise ValueError(f"{source}, line 1: the file is empty, so it is no rank file")
+    return ranks
+
+
+def _token_and_rank(fields: list[bytes]) -> tuple[bytes, int]:
+    if len(fields) != 2 or not fields[1].isdigit():
+        raise ValueError(f"expected a base64 token and a rank, found {b' '.join(fields)[:60]!r}")
+    rank = int(fields[1])
+    check_limit("the rank", rank, MAX_ID)
+    if fields[0] == b"=":  # how Whisper's file spells the empty token
+        return b"", rank
+    try:
+        return b64decode(fields[0], validate=True), rank
+    except binascii.Error:
+        raise ValueError(f"{fields[0][:60]!r} is not valid base64") from None
+
+
+def _disguise(data: bytes) -> str | None:
+    """Name the things that people get in place of a rank file."""
+    if data[:200].lstrip().startswith(b"<"):
+        return "this is an HTML page, not a rank file"
+    if data.startswith(b"version https://git-lfs"):
+        return "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "the file is UTF-16; save it as UTF-8"
+    if data.startswith(b"\n") and b"<unk>" in data[:200]:
+        return "this is a SentencePiece model, which is not byte-level BPE"
+    return None
+
+
+def dump(ranks: Mapping[bytes, int]) -> bytes:
+    """Write ranks in the one form that is hashed, whatever an editor did to a file's layout."""
+    tokens = sorted(ranks, key=ranks.__getitem__)
+    return b"".join(b"%s %d\n" % (b64encode(token) or b"=", ranks[token]) for token in tokens)
+
+
+def digest(ranks: Mapping[bytes, int]) -> str:
+    return sha256(dump(ranks)).hexdigest()
+
+
+def settings_path(path: Path) -> Path:
+    return path.with_name(path.name + ".json")
+
+
+def read_settings(path: Path) -> dict[str, Settings]:
+    """Return the settings beside a rank file, by the digest of the ranks that each belongs to."""
+    beside = settings_path(path)
+    if not beside.exists():
+        return {}
+    try:
+        content = json.loads(read_vocabulary_file(beside))
+        if content["format"] != SETTINGS_FORMAT:
+            raise ValueError(f"its format is {content['format']!r}")
+        if content["version"] != SETTINGS_VERSION:
+            raise ValueError(f"version {content['version']!r} needs a newer release of bpe")
+        return {key: _checked(entry) for key, entry in content["by_sha256"].items()}
+    except KeyError as error:
+        raise ValueError(f"cannot read the settings in {beside}: {error} is missing") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"cannot read the settings in {beside}: {error}") from None
+
+
+def _checked(entry: Any) -> Settings:
+    name, pattern, special_tokens = entry["name"], entry["pattern"], entry["special_tokens"]
+    if not (isinstance(name, str) and isinstance(pattern, str)):
+        raise ValueError("the name and the pattern must be text")
+    if any(type(token_id) is not int for token_id in special_tokens.values()):
+        raise ValueError("a special token's id is not a whole number")
+    return Settings(name=name, pattern=pattern, special_tokens=special_tokens)
+
+
+def check_expressible(definition: Definition) -> None:
+    """Raise ValueError unless ranks, one regex and special tokens give the same ids."""
+    if definition.vocabulary.merges is not None:
+        raise ValueError("a merge list cannot be written as ranks")
+
+
+def save(definition: Definition, path: Path) -> None:
+    """Write both files so that, wherever this stops, the old or the new vocabulary loads.
+
+    The settings are replaced first, and keep their entry for the ranks that are still in place.
+    """
+    check_expressible(definition)
+    data = dump(definition.vocabulary.ids)
+    entries: dict[str, Settings] = {}
+    if path.is_file():
+        with suppress(ValueError, KeyError):  # what does not load now cannot be lost
+            old = digest(parse(read_vocabulary_file(path), path))
+            entries[old] = read_settings(path)[old]
+    entries[sha256(data).hexdigest()] = Settings(
+        name=definition.name,
+        pattern=definition.pattern.regex,
+        special_tokens=definition.special_tokens,
+    )
+    content = {"format": SETTINGS_FORMAT, "version": SETTINGS_VERSION, "by_sha256": entries}
+    with replacing(path) as file:
+        file.write(data)
+        file.flush()
+        write_file(settings_path(path), json.dumps(content, indent=2).encode() + b"\n")

@@ -1,0 +1,12 @@
+"""The sizes beyond which input is refused. docs/limits.md explains them."""
+
+MAX_VOCABULARY_SIZE = 2_000_000  # tokens, and merges: the compiled engine packs three in 64 bits
+MAX_ID = 2**32 - 2  # ids are 32-bit, as in tiktoken, and the last value means "none"
+MAX_TOKEN_BYTES = 2**24
+MAX_VOCABULARY_FILE_BYTES = 2**29
+MAX_PATTERN_LENGTH = 100_000  # characters, with counted repeats such as x{9} written out
+
+
+def check_limit(what: str, value: int, limit: int) -> None:
+    if value > limit:
+        raise ValueError(f"{what} is {value:,}, and the limit is {limit:,}")

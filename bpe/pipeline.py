@@ -1,0 +1,114 @@
+"""The way from any text to an engine: special tokens first, then long work across threads."""
+
+from __future__ import annotations
+
+import sys
+from bisect import bisect_left
+from functools import cached_property
+from itertools import accumulate, chain
+
+from bpe.cuts import Cutter
+from bpe.segments import Policy
+from bpe.threads import check_threads, run_all
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Iterator
+    from typing import TypeVar
+
+    from bpe.definition import Definition
+    from bpe.engines import Engine
+
+    Result = TypeVar("Result")
+
+TASK_SIZE = 2**17  # characters: a task takes a few times as long as starting a thread
+LONG_TEXT = 4 * TASK_SIZE
+
+
+class Pipeline:
+    """Encodes under one choice of allowed and disallowed special tokens."""
+
+    def __init__(
+        self,
+        definition: Definition,
+        engine: Engine,
+        allowed: Collection[str] = (),
+        disallowed: Collection[str] = (),
+    ) -> None:
+        self._definition = definition
+        self._engine = engine
+        self.policy = Policy(definition, allowed, disallowed)
+        changes_text = definition.normalizer or definition.prefix_space
+        # Nearly all texts need nothing from this class, and go straight to the engine.
+        self.is_plain = engine.gate(self.policy.strings, -1 if changes_text else LONG_TEXT)
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        of = self._definition
+        return Cutter(of.pattern, self.policy.strings, of.normalizer, of.prefix_space)
+
+    def encode(self, text: str, threads: int | None = None) -> list[int]:
+        return self._engine.unpack(self.packs(text, threads))
+
+    def count(self, text: str, threads: int | None = None) -> int:
+        return sum(self._for_each_part(self._count, text, threads))
+
+    def packs(self, text: str, threads: int | None = None) -> list[bytearray]:
+        """Return the ids as runs of native 32-bit integers."""
+        return self._for_each_part(self._pack, text, threads)
+
+    def _for_each_part(
+        self, work: Callable[[str], Result], text: str, threads: int | None
+    ) -> list[Result]:
+        if not isinstance(text, str) or len(text) <= LONG_TEXT:
+            return [work(text)]
+        spans = list(self.cutter.spans(text, TASK_SIZE))
+        return run_all(lambda span: work(text[span[0] : span[1]]), spans, threads)
+
+    def _pack(self, text: str) -> bytearray:
+        if self.is_plain(text):
+            return self._engine.pack(text)
+        return bytearray().join(
+            self._engine.pack(part) if isinstance(part, str) else part.to_bytes(4, sys.byteorder)
+            for part in self.policy.segments(text)
+        )
+
+    def _count(self, text: str) -> int:
+        count = self._engine.count
+        parts = [text] if self.is_plain(text) else self.policy.segments(text)
+        return sum(count(part) if isinstance(part, str) else 1 for part in parts)
+
+    def encode_batch(self, texts: Iterable[str], threads: int | None) -> list[list[int]]:
+        return self._batch(self._engine.encode_each, self.encode, texts, threads)
+
+    def count_batch(self, texts: Iterable[str], threads: int | None) -> list[int]:
+        return self._batch(self._engine.count_each, self.count, texts, threads)
+
+    def _batch(
+        self,
+        plain: Callable[[list[str]], list[Result]],
+        careful: Callable[[str, int | None], Result],
+        texts: Iterable[str],
+        threads: int | None,
+    ) -> list[Result]:
+        check_threads(threads)
+        groups = list(_groups(list(texts)))
+        # A long text spreads over the threads only when other texts do not occupy them.
+        threads_per_text = threads if len(groups) == 1 else 1
+
+        def work(group: list[str]) -> list[Result]:
+            if all(map(self.is_plain, group)):
+                return plain(group)
+            return [careful(text, threads_per_text) for text in group]
+
+        return list(chain.from_iterable(run_all(work, groups, threads)))
+
+
+def _groups(texts: list[str]) -> Iterator[list[str]]:
+    """Gather neighbouring texts into tasks."""
+    ends = list(accumulate(map(len, texts), initial=0))
+    start = 0
+    while start < len(texts):
+        stop = bisect_left(ends, ends[start] + TASK_SIZE, start + 1)
+        yield texts[start:stop]
+        start = stop

@@ -1,0 +1,83 @@
+"""Encodings by name: OpenAI's, and those of tiktoken's plugins."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+
+from bpe import published, store
+from bpe.core import Encoding
+from bpe.definition import Definition, specials
+from bpe.engines import choose_engine, compiled
+from bpe.patterns import Pattern
+from bpe.vocabulary import Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_loaded: dict[tuple[str, str], Encoding] = {}
+
+
+def get_encoding(encoding_name: str, *, engine: str | None = None) -> Encoding:
+    """Return a named encoding, such as "o200k_base". Each is loaded once."""
+    if not isinstance(encoding_name, str):
+        raise ValueError(f"an encoding's name must be a str, not {type(encoding_name).__name__}")
+    key = encoding_name, choose_engine(engine)
+    if key not in _loaded:
+        encoding = _load(*key)
+        encoding._reopen = partial(get_encoding, encoding_name, engine=engine)
+        # No lock, which a fork could leave held: threads that race agree on the first result.
+        _loaded.setdefault(key, encoding)
+    return _loaded[key]
+
+
+def list_encoding_names() -> list[str]:
+    return list({**published.ENCODINGS, **_plugins()})
+
+
+def _load(name: str, engine: str) -> Encoding:
+    if name in published.ENCODINGS:
+        file, _ = published.ENCODINGS[name]
+        data = store.find_rank_file(file, [])
+        if data is None:
+            from bpe.fetching import obtain_and_keep
+
+            data = obtain_and_keep(file)
+        return Encoding.from_definition(published_definition(name, data), engine)
+    if name in _plugins():
+        return Encoding(**_plugins()[name](), engine=engine)
+    raise ValueError(f"Unknown encoding {name}. The names are {', '.join(list_encoding_names())}.")
+
+
+def published_definition(name: str, data: bytes) -> Definition:
+    """Define a published encoding from its rank file, whose hash the caller has checked."""
+    _, regex = published.ENCODINGS[name]
+    tokens = specials(published.special_tokens(name))
+    return Definition(name, unpack_trusted(data), Pattern(regex), tokens)
+
+
+def unpack_trusted(data: bytes) -> Vocabulary:
+    """Read a rank file that is known by its hash, and so needs no checking."""
+    if compiled.is_built():
+        return compiled.unpack_rank_file(data)
+    from bpe.formats import rank_file
+
+    return Vocabulary.from_ids(rank_file.parse(data, "a published file"))
+
+
+@cache
+def _plugins() -> dict[str, Callable[[], dict[str, Any]]]:
+    import importlib
+    import pkgutil
+
+    try:
+        import tiktoken_ext
+    except ImportError:
+        return {}
+    constructors = {}
+    for module in pkgutil.iter_modules(tiktoken_ext.__path__):
+        if module.name != "openai_public":
+            plugin = importlib.import_module(f"tiktoken_ext.{module.name}")
+            constructors.update(plugin.ENCODING_CONSTRUCTORS)
+    return constructors

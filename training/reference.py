@@ -1,0 +1,119 @@
+"""Learning merges in plain Python. This file is the specification of the trainer.
+
+The idea takes three lines: count each pair of neighbouring tokens, make the most frequent pair a
+new token, and repeat. Counting everything again after each merge would be slow, so the learner
+remembers where each pair occurs, and corrects only the counts beside those places.
+
+>>> bytes_ = [bytes([n]) for n in range(256)]
+>>> learner = Learner([(b"aaabdaaabac", 1)], bytes_)
+>>> [learner.merge(learner.best_pair()) for _ in range(3)]
+[b'aa', b'ab', b'aaab']
+>>> learner.pieces()
+[([b'aaab', b'd', b'aaab', b'a', b'c'], 1)]
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+from itertools import groupby
+from typing import Any
+
+from bpe.limits import MAX_TOKEN_BYTES
+
+Pair = tuple[int, int]
+EDGE = -1  # stands between two pieces, so that no pair reaches across
+GONE = -2  # was the right half of a merged pair
+
+
+class Learner:
+    """Learns from distinct pieces, each a sequence of indexes into `tokens`, with their counts."""
+
+    def __init__(
+        self,
+        pieces: Iterable[tuple[Sequence[int], int]],
+        tokens: Sequence[bytes],
+        ties: str = "ids",
+        max_token_length: int = MAX_TOKEN_BYTES,
+    ) -> None:
+        self.tokens = list(tokens)
+        self.ties = ties
+        self.max_token_length = max_token_length
+        # All pieces lie in one row. A place's weight is how often its piece occurs.
+        self.row, self.weights = [EDGE], [0]
+        for piece, count in pieces:
+            self.row += [*piece, EDGE]
+            self.weights += [count] * (len(piece) + 1)
+        self.before = list(range(-1, len(self.row) - 1))
+        self.after = list(range(1, len(self.row) + 1))
+
+        self.counts: Counter[Pair] = Counter()
+        self.places: defaultdict[Pair, set[int]] = defaultdict(set)
+        self.queue: list[tuple[Any, Pair]] = []
+        for place in range(len(self.row) - 1):
+            self._add(place)
+        self._enqueue(self.places)
+
+    def standing(self, pair: Pair) -> tuple[int, Any]:
+        """Return a key that sorts the best pair first: by count, then by the tie rule."""
+        if self.ties == "first":
+            return -self.counts[pair], min(self.places[pair])
+        if self.ties == "cs336":  # negated bytes sort backwards; the 1 puts "ab" before "a"
+            return -self.counts[pair], [[-b for b in self.tokens[n]] + [1] for n in pair]
+        return -self.counts[pair], pair
+
+    def best_pair(self) -> Pair | None:
+        """Return the pair to merge next, or None when each piece is a single token."""
+        # Counts only fall, so an entry that is up to date beats all those behind it.
+        while self.queue:
+            (negated_count, _), pair = self.queue[0]
+            if -negated_count == self.counts[pair]:
+                return pair
+            heappop(self.queue)
+            self._enqueue([pair])
+        return None
+
+    def merge(self, pair: Pair) -> bytes:
+        """Replace a pair by a new token everywhere, from left to right. Return the token."""
+        self.tokens.append(self.tokens[pair[0]] + self.tokens[pair[1]])
+        new_pairs = set()
+        for place in sorted(self.places[pair]):
+            if self.row[place] == GONE:
+                continue  # in "aaa", the first "aa" took this place
+            left, right = self.before[place], self.after[place]
+            for broken in (left, place, right):
+                self._remove(broken)
+            self.row[place], self.row[right] = len(self.tokens) - 1, GONE
+            self.after[place] = self.after[right]
+            self.before[self.after[place]] = place
+            new_pairs |= {self._add(left), self._add(place)}
+        self._enqueue(new_pairs)
+        return self.tokens[-1]
+
+    def pieces(self) -> list[tuple[list[bytes], int]]:
+        """Return each piece as it is cut now, with its count."""
+        places = [place for place, token in enumerate(self.row) if token != GONE]
+        runs = [
+            list(run) for inside, run in groupby(places, lambda p: self.row[p] != EDGE) if inside
+        ]
+        return [([self.tokens[self.row[p]] for p in run], self.weights[run[0]]) for run in runs]
+
+    def _add(self, place: int) -> Pair:
+        pair = self.row[place], self.row[self.after[place]]
+        if EDGE not in pair:
+            self.counts[pair] += self.weights[place]
+            self.places[pair].add(place)
+        return pair
+
+    def _remove(self, place: int) -> None:
+        pair = self.row[place], self.row[self.after[place]]
+        if EDGE not in pair:
+            self.counts[pair] -= self.weights[place]
+            self.places[pair].remove(place)
+
+    def _enqueue(self, pairs: Iterable[Pair]) -> None:
+        for pair in pairs:
+            length = (
+                len(self.tokens[pair[0]]) + len(self.tokens[pair[1]]) if self.counts[pair] else 0
+            )
+            if 0 < length <= self.max_token_length:
+                heappush(self.queue, (self.standing(pair), pair))

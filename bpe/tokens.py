@@ -22,6 +22,11 @@ class Token(NamedTuple):
 class Tokens(list[Token]):
     """The tokens of a text, in order."""
 
+    def _repr_html_(self) -> str:
+        from bpe.display import html
+
+        return html.for_notebook(html.tokens(self))
+
 
 def locate(ids: Sequence[int], parts: Sequence[bytes]) -> Tokens:
     byte_spans = pairwise(accumulate(map(len, parts), initial=0))

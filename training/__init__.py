@@ -1,9 +1,10 @@
 """Train a vocabulary."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bpe.training.reference import Learner
+from bpe.training.steps import TrainingStep, take_step
 from bpe.training.ties import single_bytes
 
 from bpe.core import Encoding
@@ -18,6 +19,7 @@ def train(
     special_tokens: Sequence[str] = (),
     ties: str = "ids",
     *,
+    on_step: Callable[[TrainingStep], object] | None = None,
     engine: str | None = None,
 ) -> Encoding:
     rule = Pattern.named(pattern)
@@ -27,7 +29,10 @@ def train(
     table = bytes.maketrans(b"".join(tokens), bytes(range(256)))
     learner = Learner([(p.translate(table), n) for p, n in counts.items()], tokens, ties)
     while len(learner.tokens) < vocab_size - len(special_tokens) and (pair := learner.best_pair()):
-        learner.merge(pair)
+        if on_step is None:
+            learner.merge(pair)
+        else:
+            on_step(take_step(learner, pair))
     return Encoding(
         "trained",
         pat_str=rule.regex,

@@ -1,0 +1,160 @@
+"""Drawing as HTML, for notebooks and for the page of `bpe serve`. tokens.css gives the looks."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from html import escape
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from bpe.display import wording
+from bpe.display.labels import Label, label, labels
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    from bpe.explanation import Explanation, Node, Piece
+    from bpe.tokens import Tokens
+    from bpe.training.steps import TrainingStep
+
+COLOURS = 5
+NOTEBOOK_TOKENS = 5_000
+NOTEBOOK_PIECES = 50
+OPEN_PIECES = 5
+
+
+def style_sheet() -> str:
+    return files("bpe.display").joinpath("tokens.css").read_text("utf-8")
+
+
+def for_notebook(body: str) -> str:
+    # The two "ignore" classes keep Jupyter from reading dollar signs as mathematics.
+    return (
+        f'<style>{style_sheet()}</style><div class="bpe tex2jax_ignore mathjax_ignore">{body}</div>'
+    )
+
+
+def token_spans(ids: Sequence[int], parts: Sequence[bytes]) -> Iterator[str]:
+    """Yield an element for each token, with a line break after one that ends a line."""
+    for number, (token_id, part, name) in enumerate(zip(ids, parts, labels(parts), strict=True)):
+        yield (
+            f'<span class="token c{number % COLOURS}" data-id="{token_id}">{_spell(name)}</span>'
+            + ("<br>" if part.endswith(b"\n") else "")
+        )
+
+
+def tokens(tokens: Tokens) -> str:
+    shown = tokens[:NOTEBOOK_TOKENS]
+    spans = token_spans([token.id for token in shown], [token.bytes for token in shown])
+    total = wording.counted(len(tokens), "token")
+    total += f"; the first {len(shown):,} are shown" if len(shown) < len(tokens) else ""
+    return f'<div class="tokens with-ids">{"".join(spans)}</div>{_remark(total)}'
+
+
+def explanation(explanation: Explanation) -> str:
+    pieces = explanation.pieces
+    totals = wording.counted(len(pieces), "piece"), wording.counted(len(explanation.ids), "token")
+    distinct = list({(each.text, each.rule): each for each in pieces}.values())
+    body = _remark(" → ".join(totals))
+    body += f'<div class="tokens">{_coloured([each.text.encode() for each in pieces])}</div>'
+    for number, each in enumerate(distinct[:NOTEBOOK_PIECES]):
+        body += (
+            f"<details{' open' if number < OPEN_PIECES else ''}><summary>{_coloured(each.tokens)}"
+            f" → {' '.join(map(str, each.ids))}</summary>{piece(each)}</details>"
+        )
+    if len(distinct) > NOTEBOOK_PIECES:
+        body += _remark(f"The first {NOTEBOOK_PIECES} of {len(distinct):,} distinct pieces.")
+    return body
+
+
+def piece(piece: Piece, chosen_byte: int | None = None) -> str:
+    """Draw the verdict, the merge trees and the steps. The tree over `chosen_byte` stands out."""
+    body = f"<p>{wording.verdict(piece)}</p>{_trees(piece, chosen_byte)}"
+    return body + _steps(piece) if piece.merges else body
+
+
+def _trees(piece: Piece, chosen_byte: int | None) -> str:
+    """Draw the trees as a table with a column for each byte, so a node lies over its children."""
+    data = piece.text.encode()
+    levels: list[list[tuple[Node, str]]] = [[]]
+    for number, tree in enumerate(piece.trees):
+        is_chosen = chosen_byte is not None and 0 <= chosen_byte - tree.offset < len(tree.bytes)
+        levels[0].append((tree, f"c{number % COLOURS}{' chosen' if is_chosen else ''}"))
+    while below := [(child, look) for node, look in levels[-1] for child in node.children]:
+        levels.append(below)
+
+    def cell(node: Node, look: str, depth: int) -> str:
+        span = f'colspan="{len(node.bytes)}"' if node.step else f'rowspan="{len(levels) - depth}"'
+        name = label(data, node.offset, node.offset + len(node.bytes))
+        step = f"<small>step {node.step}</small>" if node.step else ""
+        token_id = "no id" if node.id is None else node.id
+        return f'<td class="{look}" {span}>{_token(name)}<small>{token_id}</small>{step}</td>'
+
+    rows = ("".join(cell(*each, depth) for each in level) for depth, level in enumerate(levels))
+    return _table("tree", "Merge tree", rows)
+
+
+def _steps(piece: Piece) -> str:
+    rows = ["<th>Step</th><th>Parts</th><th>Candidate pairs and their ranks</th>"]
+    for number, step in enumerate(piece.steps, 1):
+        view = wording.view(piece, step)
+        parts = "".join(_token(name, "part won" if won else "part") for name, won in view.parts)
+        pairs = _pairs((merge.left, merge.right, str(merge.rank)) for merge in view.candidates)
+        rows.append(
+            f"<td>{number}</td><td>{parts}</td><td>{pairs}<small>{view.remark}</small></td>"
+        )
+    return _table("steps", "Steps", rows)
+
+
+def training_step(step: TrainingStep) -> str:
+    pairs = _pairs((top.left, top.right, f"×{top.occurrences:,}") for top in step.top)
+    text = ""
+    for parts, count in step.pieces:
+        looks = ["part won" if part == step.token else "part" for part in parts]
+        times = f"<small>×{count:,}</small>" if count > 1 else ""
+        text += f'<span class="piece">{"".join(map(_token, labels(parts), looks))}{times}</span>'
+    tie = f"<small>{wording.tie(step.tie)}</small>" if step.tie else ""
+    rows = [
+        f"<th>Token {step.id}</th><td>{merge(step.winner.left, step.winner.right)}</td>",
+        f"<th>Top pairs</th><td>{pairs}{tie}</td>",
+        f"<th>Text</th><td>{text}{'…' if step.has_more_pieces else ''}</td>",
+    ]
+    return _table("steps", "Training step", rows)
+
+
+def merge(left: bytes, right: bytes) -> str:
+    halves = " + ".join(_token(label(half), "part") for half in (left, right))
+    return f"{halves} → {_token(label(left + right), 'part won')}"
+
+
+def _pairs(pairs: Iterable[tuple[bytes, bytes, str]]) -> str:
+    """Draw pairs with a number each. The first is the winner."""
+    return "".join(
+        f'<span class="pair{"" if place else " won"}">{_token(label(left))}<i>+</i>'
+        f"{_token(label(right))} <small>{number}</small></span>"
+        for place, (left, right, number) in enumerate(pairs)
+    )
+
+
+def _coloured(parts: Sequence[bytes]) -> str:
+    return "".join(_token(name, f"c{n % COLOURS}") for n, name in enumerate(labels(parts)))
+
+
+def _token(name: Label, look: str = "") -> str:
+    return f'<span class="token {look}">{_spell(name)}</span>'
+
+
+@lru_cache(2**14)
+def _spell(name: Label) -> str:
+    """Users' text enters the HTML here and nowhere else."""
+    forms = {"text": "{1}", "mark": "<i>{1}</i>", "code": "{0}<sub>{1}</sub>"}
+    return "".join(forms[run.kind].format(escape(run.character), escape(run.text)) for run in name)
+
+
+def _table(look: str, name: str, rows: Iterable[str]) -> str:
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<div class="wide"><table class="{look}" aria-label="{name}">{body}</table></div>'
+
+
+def _remark(text: str) -> str:
+    return f"<p><small>{text}</small></p>"

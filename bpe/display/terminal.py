@@ -1,0 +1,220 @@
+"""Drawing on a terminal. Where colour is missing, bars stand between the tokens."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from bpe.display import wording
+from bpe.display.labels import SEPARATOR, Label, label, labels
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    from rich.console import Console
+
+    from bpe.explanation import Explanation, Node, Piece
+    from bpe.tokens import Tokens
+    from bpe.training.steps import TrainingStep
+
+# Both colours are set, so tokens read the same on a light and on a dark terminal.
+COLOURS = [Style.parse(f"color(16) on color({n})") for n in (153, 223, 157, 218, 183)]
+FAINT_ON_COLOUR = Style(color="color(240)")
+PLAIN, BOLD, DIM = Style(), Style(bold=True), Style(dim=True)
+BAR = Segment(SEPARATOR, DIM)
+
+Phrase = list[Segment]  # stays on one line
+
+
+def print_tokens(console: Console, tokens: Tokens, ids: bool = False) -> None:
+    """Print tokens in turns of colour. With `ids`, each has its id below it."""
+    coloured = _has_colour(console)
+    gap = BAR if not coloured else Segment(" " if ids else "")
+    line: list[Phrase] = []
+    below: list[Phrase] = []
+    used = 0
+
+    def flush() -> None:
+        for row in filter(None, [line, below]):
+            _print(console, _joined(row, gap))
+            row.clear()
+
+    for number, (token, name) in enumerate(
+        zip(tokens, labels([token.bytes for token in tokens]), strict=True)
+    ):
+        style = COLOURS[number % len(COLOURS)] if coloured else PLAIN
+        phrase = _phrase(name, style)
+        width = max(_width(phrase), len(str(token.id)) if ids else 0)
+        if used + width > console.width:
+            flush()
+            used = 0
+        line.append(_padded(phrase, width, style))
+        if ids:
+            below.append([Segment(str(token.id).ljust(width), DIM)])
+        used += width + len(gap.text)
+        if token.bytes.endswith(b"\n"):
+            used = console.width + 1
+    flush()
+
+
+def print_explanation(console: Console, explanation: Explanation) -> None:
+    """Print the pieces, then the steps and the merge trees of each distinct one."""
+    pieces = explanation.pieces
+    totals = wording.counted(len(pieces), "piece"), wording.counted(len(explanation.ids), "token")
+    _print(console, [Segment(" → ".join(totals), BOLD)])
+    _flow(console, _parts(console, [piece.text.encode() for piece in pieces]), gap="")
+    first_numbers: dict[tuple[str, str], int] = {}
+    for number, piece in enumerate(pieces, 1):
+        console.line()
+        heading = [Segment(f"Piece {number}  ", BOLD)]
+        ids = [[Segment(f" {word}", BOLD)] for word in ["→", *piece.ids]]
+        _flow(console, [*_parts(console, piece.tokens), *ids], heading, gap="")
+        first = first_numbers.setdefault((piece.text, piece.rule), number)
+        if first < number:
+            _say(console, f"The same as piece {first}.")
+            continue
+        _say(console, wording.verdict(piece))
+        if piece.merges:
+            _print_steps(console, piece)
+            console.line()
+            for line in _tree_lines(console, piece):
+                _print(console, line)
+
+
+def _print_steps(console: Console, piece: Piece) -> None:
+    views = [wording.view(piece, step) for step in piece.steps]
+    highlight = COLOURS[1] if _has_colour(console) else BOLD
+    rows = [
+        _barred([_phrase(name, highlight if won else PLAIN) for name, won in view.parts])
+        for view in views
+    ]
+    column = max(_width(chain(*row)) for row in rows)
+    for number, (view, row) in enumerate(zip(views, rows, strict=True), 1):
+        lead = [Segment(f"  step {number:<{len(str(len(views)))}}  ", DIM)]
+        if column <= min(console.width, 100) // 3:  # the candidates fit beside the parts
+            lead += _padded(list(chain(*row)), column + 2)
+        else:
+            _flow(console, row, lead, gap="")
+            lead = [Segment(" " * _width(lead))]
+        winner, *others = [_pair(m.left, m.right, str(m.rank)) for m in view.candidates]
+        phrases = [_styled([*winner, Segment(" wins")], BOLD), *others]
+        _flow(console, phrases + ([[Segment(view.remark, DIM)]] if view.remark else []), lead)
+
+
+def _tree_lines(console: Console, piece: Piece) -> Iterator[Phrase]:
+    data = piece.text.encode()
+    for number, tree in enumerate(piece.trees):
+        root_style = COLOURS[number % len(COLOURS)] if _has_colour(console) else BOLD
+        waiting: list[tuple[Node, str, str]] = [(tree, "  ", "  ")]
+        while waiting:
+            node, branch, trunk = waiting.pop()
+            name = label(data, node.offset, node.offset + len(node.bytes))
+            facts = "  no id" if node.id is None else f"  id {node.id}"
+            facts += f", step {node.step}" if node.step else ""
+            style = root_style if node is tree else PLAIN
+            yield [Segment(branch, DIM), *_phrase(name, style), Segment(facts, DIM)]
+            if node.children:
+                left, right = node.children
+                waiting += [(right, trunk + "└─ ", trunk + "   ")]
+                waiting += [(left, trunk + "├─ ", trunk + "│  ")]
+
+
+def print_step(console: Console, step: TrainingStep) -> None:
+    """Print one merge of training: the winner, the top pairs, any tie, and the text afterwards."""
+    highlight = COLOURS[1] if _has_colour(console) else BOLD
+    merged = _pair(step.winner.left, step.winner.right, "→ ")
+    heading = [Segment(f"Token {step.id}  ", BOLD)]
+    _print(console, [*heading, *merged, *_phrase(label(step.token), highlight)])
+    winner, *others = [_pair(top.left, top.right, f"×{top.occurrences:,}") for top in step.top]
+    _flow(console, [_styled(winner, BOLD), *others], [Segment("  pairs  ", DIM)])
+    if step.tie:
+        _say(console, wording.tie(step.tie), indent=9)
+    phrases: list[Phrase] = []
+    for parts, count in step.pieces:
+        styles = [highlight if part == step.token else PLAIN for part in parts]
+        row = _barred(list(map(_phrase, labels(parts), styles)))
+        row[-1].append(Segment(f" ×{count:,}  " if count > 1 else "  ", DIM))
+        whole = list(chain(*row))
+        phrases += [whole] if _width(whole) < console.width // 2 else row
+    if step.has_more_pieces:
+        phrases.append(_phrase(wording.ELLIPSIS))
+    _flow(console, phrases, [Segment("  text   ", DIM)], gap="")
+    console.line()
+
+
+def _has_colour(console: Console) -> bool:
+    # With 16 colours, all of ours would come out as the same white.
+    return console.color_system in ("256", "truecolor") and not console.no_color
+
+
+def _phrase(name: Label, style: Style = PLAIN) -> Phrase:
+    faint = style + FAINT_ON_COLOUR if style.bgcolor else style
+    phrase = []
+    for run in name:
+        if run.character:
+            phrase.append(Segment(run.character, style))
+        text = str(run).removeprefix(run.character)
+        phrase.append(Segment(text, style if run.kind == "text" else faint))
+    return phrase
+
+
+def _parts(console: Console, parts: Sequence[bytes]) -> list[Phrase]:
+    if not _has_colour(console):
+        return _barred([_phrase(name) for name in labels(parts)])
+    return [_phrase(name, COLOURS[n % len(COLOURS)]) for n, name in enumerate(labels(parts))]
+
+
+def _pair(left: bytes, right: bytes, note: str) -> Phrase:
+    return [*_phrase(label(left)), Segment("+", DIM), *_phrase(label(right)), Segment(f" {note}")]
+
+
+def _barred(phrases: list[Phrase]) -> list[Phrase]:
+    return [[*phrase, BAR] for phrase in phrases[:-1]] + phrases[-1:]
+
+
+def _joined(phrases: list[Phrase], gap: Segment) -> Phrase:
+    return [segment for phrase in phrases for segment in (gap, *phrase)][1:]
+
+
+def _styled(phrase: Phrase, style: Style) -> Phrase:
+    return list(Segment.apply_style(phrase, style))
+
+
+def _padded(phrase: Phrase, width: int, style: Style = PLAIN) -> Phrase:
+    return [*phrase, Segment(" " * (width - _width(phrase)), style)]
+
+
+def _width(phrase: Iterable[Segment]) -> int:
+    return sum(cell_len(segment.text) for segment in phrase)
+
+
+def _say(console: Console, sentence: str, indent: int = 2) -> None:
+    _flow(console, [[Segment(word)] for word in sentence.split()], [Segment(" " * indent)], " ")
+
+
+def _flow(
+    console: Console, phrases: Iterable[Phrase], lead: Sequence[Segment] = (), gap: str = "  "
+) -> None:
+    """Print phrases after `lead`, and indent the lines that they overflow into by as much."""
+    indent = used = _width(lead)
+    line = list(lead)
+    for phrase in phrases:
+        width = _width(phrase)
+        if used > indent and used + len(gap) + width > console.width:
+            _print(console, line)
+            line, used = [Segment(" " * indent)], indent
+        space = gap if used > indent else ""
+        line += [Segment(space), *phrase]
+        used += len(space) + width
+    _print(console, line)
+
+
+def _print(console: Console, line: Phrase) -> None:
+    line = list(Segment.simplify(segment for segment in line if segment.text))
+    if line and not (line[-1].style and line[-1].style.bgcolor):
+        line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
+    console.print(Segments([*line, Segment.line()]), crop=False)

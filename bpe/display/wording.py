@@ -1,0 +1,66 @@
+"""What the terminal and the HTML both say, and how much of a long step they both show."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from bpe.display.labels import Label, label
+
+if TYPE_CHECKING:
+    from bpe.explanation import Merge, Piece, Step
+
+SHOWN_PARTS = 16
+SHOWN_CANDIDATES = 12
+ELLIPSIS = label("…".encode())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def verdict(piece: Piece) -> str:
+    """Say which rule gave a piece its ids."""
+    if piece.rule == "added":
+        return "A special or added token: it is found before splitting, and never merged."
+    if len(piece.text.encode()) == 1:
+        return "A single byte: there is nothing to merge."
+    if piece.rule == "whole":
+        left = len(piece.trees)
+        ending = "reach it too" if left == 1 else f"stop short, at {left} parts"
+        return f"The whole-piece rule applied: this piece is a token. Merging would {ending}."
+    if not piece.merges:
+        return "No pair of its bytes has a rank, so each stays a token."
+    ending = "" if len(piece.ids) == 1 else ", until no pair had one"
+    return f"{counted(len(piece.merges), 'merge')}, lowest rank first{ending}."
+
+
+class StepView(NamedTuple):
+    parts: list[tuple[Label, bool]]  # with whether each is half of the winner
+    candidates: list[Merge]
+    remark: str
+
+
+def view(piece: Piece, step: Step) -> StepView:
+    """Choose the parts near the winner, and the best candidates."""
+    data = piece.text.encode()
+    first = max(min(step.position + 1 - SHOWN_PARTS // 2, len(step.parts) - SHOWN_PARTS), 0)
+    stop = first + SHOWN_PARTS
+    offset = step.winner.offset - sum(map(len, step.parts[first : step.position]))
+    parts = [(ELLIPSIS, False)] if first else []
+    for position, part in enumerate(step.parts[first:stop], first):
+        parts.append((label(data, offset, offset + len(part)), position - step.position in (0, 1)))
+        offset += len(part)
+    if stop < len(step.parts):
+        parts.append((ELLIPSIS, False))
+
+    candidates = step.candidates
+    remarks = []
+    if len(candidates) > SHOWN_CANDIDATES:
+        remarks.append(f"and {len(candidates) - SHOWN_CANDIDATES} more")
+    if step.ranks.count(step.winner.rank) > 1:
+        remarks.append("(a tie: the leftmost wins)")
+    return StepView(parts, candidates[:SHOWN_CANDIDATES], " ".join(remarks))
+
+
+def tie(rule: str) -> str:
+    return f"A tie, won by {rule}."

@@ -21,6 +21,7 @@ COLOURS = 5
 NOTEBOOK_TOKENS = 5_000
 NOTEBOOK_PIECES = 50
 OPEN_PIECES = 5
+SHOWN_STEPS = 200
 
 
 def style_sheet() -> str:
@@ -67,19 +68,21 @@ def explanation(explanation: Explanation) -> str:
     return body
 
 
-def piece(piece: Piece, chosen_byte: int | None = None) -> str:
+def piece(piece: Piece, chosen_byte: int = -1, chosen_colour: int = 0) -> str:
     """Draw the verdict, the merge trees and the steps. The tree over `chosen_byte` stands out."""
-    body = f"<p>{wording.verdict(piece)}</p>{_trees(piece, chosen_byte)}"
+    body = f"<p>{wording.verdict(piece)}</p>{_trees(piece, chosen_byte, chosen_colour)}"
     return body + _steps(piece) if piece.merges else body
 
 
-def _trees(piece: Piece, chosen_byte: int | None) -> str:
+def _trees(piece: Piece, chosen_byte: int, chosen_colour: int) -> str:
     """Draw the trees as a table with a column for each byte, so a node lies over its children."""
     data = piece.text.encode()
-    levels: list[list[tuple[Node, str]]] = [[]]
-    for number, tree in enumerate(piece.trees):
-        is_chosen = chosen_byte is not None and 0 <= chosen_byte - tree.offset < len(tree.bytes)
-        levels[0].append((tree, f"c{number % COLOURS}{' chosen' if is_chosen else ''}"))
+    trees = piece.trees
+    chosen = sum(tree.offset <= chosen_byte for tree in trees) - 1
+    looks = [f"c{(chosen_colour + n - max(chosen, 0)) % COLOURS}" for n in range(len(trees))]
+    if chosen >= 0:
+        looks[chosen] += " chosen"
+    levels = [list(zip(trees, looks, strict=True))]
     while below := [(child, look) for node, look in levels[-1] for child in node.children]:
         levels.append(below)
 
@@ -96,18 +99,21 @@ def _trees(piece: Piece, chosen_byte: int | None) -> str:
 
 def _steps(piece: Piece) -> str:
     rows = ["<th>Step</th><th>Parts</th><th>Candidate pairs and their ranks</th>"]
-    for number, step in enumerate(piece.steps, 1):
+    for number, step in enumerate(piece.steps[:SHOWN_STEPS], 1):
         view = wording.view(piece, step)
         parts = "".join(_token(name, "part won" if won else "part") for name, won in view.parts)
-        pairs = _pairs((merge.left, merge.right, str(merge.rank)) for merge in view.candidates)
+        pairs = _pairs(view.candidates)
         rows.append(
             f"<td>{number}</td><td>{parts}</td><td>{pairs}<small>{view.remark}</small></td>"
         )
+    hidden = len(piece.merges) - SHOWN_STEPS
+    if hidden > 0:
+        rows.append(f'<td colspan="3">… and {hidden} more, which bpe explain lists.</td>')
     return _table("steps", "Steps", rows)
 
 
 def training_step(step: TrainingStep) -> str:
-    pairs = _pairs((top.left, top.right, f"×{top.occurrences:,}") for top in step.top)
+    pairs = _pairs(wording.top_pairs(step))
     text = ""
     for parts, count in step.pieces:
         looks = ["part won" if part == step.token else "part" for part in parts]
@@ -127,12 +133,12 @@ def merge(left: bytes, right: bytes) -> str:
     return f"{halves} → {_token(label(left + right), 'part won')}"
 
 
-def _pairs(pairs: Iterable[tuple[bytes, bytes, str]]) -> str:
+def _pairs(pairs: Iterable[wording.PairView]) -> str:
     """Draw pairs with a number each. The first is the winner."""
     return "".join(
-        f'<span class="pair{"" if place else " won"}">{_token(label(left))}<i>+</i>'
-        f"{_token(label(right))} <small>{number}</small></span>"
-        for place, (left, right, number) in enumerate(pairs)
+        f'<span class="pair{"" if place else " won"}">{_token(left)}<i>+</i>'
+        f"{_token(right)} <small>{score}</small></span>"
+        for place, (left, right, score) in enumerate(pairs)
     )
 
 
@@ -147,8 +153,14 @@ def _token(name: Label, look: str = "") -> str:
 @lru_cache(2**14)
 def _spell(name: Label) -> str:
     """Users' text enters the HTML here and nowhere else."""
-    forms = {"text": "{1}", "mark": "<i>{1}</i>", "code": "{0}<sub>{1}</sub>"}
-    return "".join(forms[run.kind].format(escape(run.character), escape(run.text)) for run in name)
+    forms = {"text": "{}", "mark": "<i>{}</i>", "code": "<u>{}</u>"}
+    spelled = ""
+    for kind, text, character in name:
+        if character:
+            spelled += f"{escape(character)}<sub>{text}</sub>"
+        else:
+            spelled += forms[kind].format(escape(text))
+    return spelled
 
 
 def _table(look: str, name: str, rows: Iterable[str]) -> str:

@@ -100,7 +100,7 @@ def _print_steps(console: Console, piece: Piece) -> None:
         else:
             _flow(console, row, lead, gap="")
             lead = [Segment(" " * _width(lead))]
-        winner, *others = [_pair(m.left, m.right, str(m.rank)) for m in view.candidates]
+        winner, *others = map(_pair, view.candidates)
         phrases = [_styled([*winner, Segment(" wins")], BOLD), *others]
         _flow(console, phrases + ([[Segment(view.remark, DIM)]] if view.remark else []), lead)
 
@@ -126,10 +126,11 @@ def _tree_lines(console: Console, piece: Piece) -> Iterator[Phrase]:
 def print_step(console: Console, step: TrainingStep) -> None:
     """Print one merge of training: the winner, the top pairs, any tie, and the text afterwards."""
     highlight = COLOURS[1] if _has_colour(console) else BOLD
-    merged = _pair(step.winner.left, step.winner.right, "→ ")
+    pairs = wording.top_pairs(step)
+    merged = _pair(pairs[0]._replace(score="→ "))
     heading = [Segment(f"Token {step.id}  ", BOLD)]
     _print(console, [*heading, *merged, *_phrase(label(step.token), highlight)])
-    winner, *others = [_pair(top.left, top.right, f"×{top.occurrences:,}") for top in step.top]
+    winner, *others = map(_pair, pairs)
     _flow(console, [_styled(winner, BOLD), *others], [Segment("  pairs  ", DIM)])
     if step.tie:
         _say(console, wording.tie(step.tie), indent=9)
@@ -168,8 +169,8 @@ def _parts(console: Console, parts: Sequence[bytes]) -> list[Phrase]:
     return [_phrase(name, COLOURS[n % len(COLOURS)]) for n, name in enumerate(labels(parts))]
 
 
-def _pair(left: bytes, right: bytes, note: str) -> Phrase:
-    return [*_phrase(label(left)), Segment("+", DIM), *_phrase(label(right)), Segment(f" {note}")]
+def _pair(pair: wording.PairView) -> Phrase:
+    return [*_phrase(pair.left), Segment("+", DIM), *_phrase(pair.right), Segment(f" {pair.score}")]
 
 
 def _barred(phrases: list[Phrase]) -> list[Phrase]:

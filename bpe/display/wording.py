@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from bpe.display.labels import Label, label
 
 if TYPE_CHECKING:
-    from bpe.explanation import Merge, Piece, Step
+    from bpe.explanation import Piece, Step
+    from bpe.training.steps import TrainingStep
 
 SHOWN_PARTS = 16
 SHOWN_CANDIDATES = 12
@@ -30,13 +31,19 @@ def verdict(piece: Piece) -> str:
         return f"The whole-piece rule applied: this piece is a token. Merging would {ending}."
     if not piece.merges:
         return "No pair of its bytes has a rank, so each stays a token."
-    ending = "" if len(piece.ids) == 1 else ", until no pair had one"
-    return f"{counted(len(piece.merges), 'merge')}, lowest rank first{ending}."
+    ending = "" if len(piece.ids) == 1 else " No pair that is left has a rank."
+    return f"{counted(len(piece.merges), 'merge')}, lowest rank first.{ending}"
+
+
+class PairView(NamedTuple):
+    left: Label
+    right: Label
+    score: str
 
 
 class StepView(NamedTuple):
     parts: list[tuple[Label, bool]]  # with whether each is half of the winner
-    candidates: list[Merge]
+    candidates: list[PairView]
     remark: str
 
 
@@ -45,21 +52,31 @@ def view(piece: Piece, step: Step) -> StepView:
     data = piece.text.encode()
     first = max(min(step.position + 1 - SHOWN_PARTS // 2, len(step.parts) - SHOWN_PARTS), 0)
     stop = first + SHOWN_PARTS
+
+    def name(offset: int, part: bytes) -> Label:
+        return label(data, offset, offset + len(part))
+
     offset = step.winner.offset - sum(map(len, step.parts[first : step.position]))
     parts = [(ELLIPSIS, False)] if first else []
     for position, part in enumerate(step.parts[first:stop], first):
-        parts.append((label(data, offset, offset + len(part)), position - step.position in (0, 1)))
+        parts.append((name(offset, part), position - step.position in (0, 1)))
         offset += len(part)
     if stop < len(step.parts):
         parts.append((ELLIPSIS, False))
 
     candidates = step.candidates
-    remarks = []
-    if len(candidates) > SHOWN_CANDIDATES:
-        remarks.append(f"and {len(candidates) - SHOWN_CANDIDATES} more")
+    pairs = [
+        PairView(name(start, left), name(start + len(left), right), str(rank))
+        for start, left, right, rank in candidates[:SHOWN_CANDIDATES]
+    ]
+    remarks = [f"and {len(candidates) - len(pairs)} more"] if len(pairs) < len(candidates) else []
     if step.ranks.count(step.winner.rank) > 1:
         remarks.append("(a tie: the leftmost wins)")
-    return StepView(parts, candidates[:SHOWN_CANDIDATES], " ".join(remarks))
+    return StepView(parts, pairs, " ".join(remarks))
+
+
+def top_pairs(step: TrainingStep) -> list[PairView]:
+    return [PairView(label(p.left), label(p.right), f"×{p.occurrences:,}") for p in step.top]
 
 
 def tie(rule: str) -> str:

@@ -1,0 +1,1 @@
+"""The page of `bpe serve`. `server` speaks HTTP, `answers` does the work, `toy` trains."""

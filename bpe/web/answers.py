@@ -1,0 +1,132 @@
+"""What the page asks and is told. A request chooses among what is offered, and names no file."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bpe import patterns, published, store
+from bpe.characters import mend_surrogates
+from bpe.core import ALL, NONE, Encoding
+from bpe.display import html
+from bpe.explanation import explain_at
+from bpe.limits import check_limit
+from bpe.registry import get_encoding
+from bpe.training.ties import TIES
+from bpe.web.toy import BYTES, Toy
+
+MAX_TEXT_BYTES = 500_000
+MAX_MERGES = 5_000
+BLOCK_TOKENS = 400  # the page draws only the blocks that are in view
+RECENT_MERGES = 5
+PREFERRED = ("o200k_base", "cl100k_base")
+
+Json = dict[str, Any]
+
+
+class Answers:
+    """Offers the `given` encodings, then the published ones that need no download."""
+
+    def __init__(self, given: Mapping[str, Encoding], engine: str | None = None) -> None:
+        self._given = given
+        self._engine = engine
+        self._train = lru_cache(4)(Toy)
+        found = {file for file in published.RANK_FILE_SHA256 if store.find_rank_file(file, [])}
+        names = [*PREFERRED, *published.ENCODINGS]
+        at_hand = [name for name in names if published.ENCODINGS[name][0] in found]
+        self.names = list(dict.fromkeys([*given, *at_hand]))
+
+    def choices(self, request: Json) -> Json:
+        return {"encodings": self.names, "ties": TIES, "maxMerges": MAX_MERGES}
+
+    def tokens(self, request: Json) -> Json:
+        encoding, text = self._encoding(request), _text(request)
+        allowed = ALL if request.get("special") else NONE
+        ids = encoding.encode(text, allowed_special=allowed, disallowed_special=NONE)
+        blocks = _blocks(html.token_spans(ids, encoding.decode_tokens_bytes(ids)))
+        sizes = {"characters": len(text), "bytes": len(text.encode())}
+        return {"ids": ids, "blocks": list(blocks), **sizes}
+
+    def explain(self, request: Json) -> Json:
+        """Explain the piece around the token at an index."""
+        encoding, text = self._encoding(request), _text(request)
+        pipeline = encoding.pipeline(ALL if request.get("special") else NONE)
+        ids = pipeline.encode(text)
+        index = _number(request, "index", len(ids) - 1)
+        offset = len(encoding.decode_bytes(ids[:index]))
+        piece, chosen_byte = explain_at(encoding.definition, pipeline.policy, text, offset)
+        return {"html": html.piece(piece, chosen_byte, chosen_colour=index)}
+
+    def train(self, request: Json) -> Json:
+        """Tell how many tokens the text has at the start, and after each merge."""
+        return {"lengths": self._toy(request).lengths}
+
+    def merges(self, request: Json) -> Json:
+        """List the latest merges up to a step, the last first."""
+        toy = self._toy(request)
+        step = _number(request, "step", len(toy.saved))
+        return {
+            "merges": [
+                {"id": BYTES + n, "html": html.merge(*toy.pairs[BYTES + n]), "saved": toy.saved[n]}
+                for n in range(step)[::-1][:RECENT_MERGES]
+            ]
+        }
+
+    def download(self, request: Json) -> Json:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "tokenizer.json")
+            self._toy_at_step(request).save(path)
+            return {"name": path.name, "content": path.read_text("utf-8")}
+
+    def _encoding(self, request: Json) -> Encoding:
+        if isinstance(request.get("encoding"), dict):
+            return self._toy_at_step(request["encoding"])
+        name = _one_of(request, "encoding", self.names)
+        return self._given.get(name) or get_encoding(name, engine=self._engine)
+
+    def _toy(self, recipe: Json) -> Toy:
+        # A request carries the whole recipe, so the server keeps no state that a page relies on.
+        pattern = _one_of(recipe, "pattern", patterns.NAMED)
+        merges = _number(recipe, "merges", MAX_MERGES)
+        if not (text := _text(recipe)):
+            raise ValueError("there is no text to learn from")
+        return self._train(text, merges, pattern, _one_of(recipe, "ties", TIES), self._engine)
+
+    def _toy_at_step(self, recipe: Json) -> Encoding:
+        toy = self._toy(recipe)
+        return toy.after(_number(recipe, "step", len(toy.saved)))
+
+
+def _blocks(spans: Iterator[str]) -> Iterator[Json]:
+    """Gather tokens into blocks, which end with a line where the text has lines."""
+    block: list[str] = []
+    for span in spans:
+        block.append(span)
+        if len(block) >= (BLOCK_TOKENS if span.endswith("<br>") else 3 * BLOCK_TOKENS):
+            yield {"size": len(block), "html": "".join(block)}
+            block = []
+    if block:
+        yield {"size": len(block), "html": "".join(block)}
+
+
+def _text(request: Json) -> str:
+    if not isinstance(request.get("text"), str):
+        raise ValueError("text must be a string")
+    text = mend_surrogates(request["text"])
+    check_limit("the number of bytes in the text", len(text.encode()), MAX_TEXT_BYTES)
+    return text
+
+
+def _number(request: Json, name: str, largest: int) -> int:
+    value = request.get(name)
+    if type(value) is not int or not 0 <= value <= largest:
+        raise ValueError(f"{name} must be a whole number from 0 to {largest:,}")
+    return value
+
+
+def _one_of(request: Json, name: str, offered: Collection[str]) -> str:
+    value = request.get(name)
+    if not isinstance(value, str) or value not in offered:
+        raise ValueError(f"{name} must be one of those on offer: {', '.join(offered) or 'none'}")
+    return value

@@ -1,0 +1,133 @@
+"""Adding up requests.
+
+At one rate, cost is linear in the counts. So requests that pay alike are summed as they come, and
+genai-prices works out each sum once, with the same result as for each request in turn.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from genai_prices.data_units import unit_data
+from genai_prices.types import ModelPrice, Usage
+
+from bpe.pricing.catalog import NoPriceError
+from bpe.pricing.money import plain
+from bpe.pricing.tariff import Moment, Period, Rate, Service, Tariff
+
+INPUT, OUTPUT = "input_tokens", "output_tokens"
+CACHED, WRITTEN = "cache_read_tokens", "cache_write_tokens"  # both are parts of the input
+REQUESTS, UNEXPLAINED = "requests", "unexplained"
+Counts = Mapping[str, Any]  # by genai-prices' names. A ratio can make the output a Decimal.
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the samples vary. `low` and `high` are the total if all were as short, or as long."""
+
+    encoding: str
+    samples: int
+    mean_tokens: Decimal
+    low_tokens: int  # the 10th percentile
+    high_tokens: int  # the 90th
+    max_tokens: int
+    low: Decimal
+    high: Decimal
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one model's requests cost together, in US dollars."""
+
+    model: str
+    priced_as: str | None  # the provider and the entry in genai-prices
+    requests: Decimal
+    input_tokens: Decimal  # with the cached ones
+    cached_tokens: Decimal
+    output_tokens: Decimal
+    input_cost: Decimal
+    output_cost: Decimal
+    total: Decimal  # with any fees for requests and searches
+    rates: dict[Rate, Decimal]  # how many requests paid each
+    notes: tuple[str, ...]
+    spread: Spread | None = None
+
+
+class Ledger:
+    """The requests to one model. Its size depends on the rates, not on the requests."""
+
+    def __init__(self, tariff: Tariff) -> None:
+        self.tariff = tariff
+        self._sums: dict[tuple[Period, int, Service], defaultdict[str, Any]] = {}
+
+    def add(
+        self, counts: Counts, times: int = 1, moment: Moment = None, service: Service = ()
+    ) -> None:
+        input_tokens = counts.get(INPUT, 0)
+        if (cached := counts.get(CACHED, 0) + counts.get(WRITTEN, 0)) > input_tokens:
+            raise ValueError(
+                f"cached tokens are part of the input, but {cached:,} are cached "
+                f"and the input is {input_tokens:,}"
+            )
+        key = self.tariff.period(moment), self.tariff.tier(input_tokens), service
+        sums = self._sums.get(key)
+        if sums is None:
+            sums = self._sums[key] = defaultdict(int)
+        sums[REQUESTS] += times
+        for name, count in counts.items():
+            sums[name] += count * times
+
+    def cost(self, multiplier: Decimal = Decimal(1), divisor: int = 1) -> Cost:
+        """Price the requests, scaled by a fraction. Dividing last keeps the result exact."""
+        totals: Counter[str] = Counter()
+        requests: Counter[Rate] = Counter()
+        notes: list[str] = []
+        for key, sums in self._sums.items():
+            rate = self.tariff.rate(*key)
+            totals.update(sums)
+            totals.update(self._charge(rate, sums))
+            requests[rate] += sums[REQUESTS]
+            if sums.get(CACHED) and "cache_read_mtok" not in rate.prices:
+                notes.append("no price is known for cached tokens, so they pay the input price")
+            if any(condition.startswith("full rate") for condition in rate.conditions):
+                notes.append(
+                    "genai-prices charges peak hours in full on weekends and holidays too, "
+                    "so the bill may be lower"
+                )
+        if totals[UNEXPLAINED]:
+            notes.append(
+                f"total_tokens has {totals[UNEXPLAINED]:,} tokens that are neither input nor "
+                "output, such as hidden reasoning. They are not priced, so the bill may be higher"
+            )
+
+        def scaled(amount: Decimal | int) -> Decimal:
+            return plain(amount * multiplier / divisor)
+
+        return Cost(
+            model=self.tariff.name,
+            priced_as=self.tariff.listing.name if self.tariff.listing else None,
+            requests=scaled(totals[REQUESTS]),
+            input_tokens=scaled(totals[INPUT]),
+            cached_tokens=scaled(totals[CACHED]),
+            output_tokens=scaled(totals[OUTPUT]),
+            input_cost=scaled(totals["input_price"]),
+            output_cost=scaled(totals["output_price"]),
+            total=scaled(totals["total_price"]),
+            rates={rate: scaled(count) for rate, count in requests.items()},
+            notes=tuple(dict.fromkeys(notes)),
+        )
+
+    def _charge(self, rate: Rate, sums: Counts) -> Counts:
+        if sums.get(OUTPUT) and rate.output is None:
+            raise NoPriceError(f"no price is known for the output of {self.tariff.name!r:.100}")
+        prices = dict(rate.prices)
+        if "requests_kcount" in prices:  # genai-prices takes any usage for a single request
+            prices["requests_kcount"] *= sums[REQUESTS]
+        # What an API does not report did not happen. Left unsaid, genai-prices would refuse.
+        usage = Usage(**{unit: sums.get(unit, 0) for unit in unit_data if unit != REQUESTS})
+        try:
+            return ModelPrice(**prices).calc_price(usage)
+        except ValueError as error:
+            raise ValueError(f"{self.tariff.name} cannot be priced: {error}") from None

@@ -1,0 +1,200 @@
+"""Which rate a request pays. That depends on its model, size, time and service tier."""
+
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+from genai_prices.types import (
+    ConditionalPrice,
+    ModelPrice,
+    PriceVariant,
+    StartDateConstraint,
+    TieredPrices,
+    TimeOfDateConstraint,
+)
+
+from bpe.pricing.catalog import Listing, NoPriceError, find_listing
+from bpe.pricing.money import Number, exact
+
+DAY = 86_400  # seconds
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+UNNAMED = "your prices"
+
+Service = tuple[tuple[str, str], ...]  # genai-prices' price context, such as service_tier=flex
+Moment = float | datetime | date | None  # a float is Unix time
+Period = tuple[int, int | None]  # which span of dates, and which span of hours if that is known
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What to assume. Prices are US dollars per million tokens, and replace the listed ones.
+
+    `at` is a time (UTC unless it has a zone), or a day, which pays that day's dearest hour.
+    """
+
+    input_price: Number | None = None
+    output_price: Number | None = None
+    cached_price: Number | None = None
+    at: datetime | date | None = None
+    provider: str | None = None
+
+    def own_prices(self) -> dict[str, Decimal]:
+        given = {
+            "input_mtok": ("--input-price", self.input_price),
+            "output_mtok": ("--output-price", self.output_price),
+            "cache_read_mtok": ("--cached-price", self.cached_price),
+        }
+        return {key: exact(name, n) for key, (name, n) in given.items() if n is not None}
+
+
+@dataclass(frozen=True)
+class Rate:
+    """US dollars per million tokens, and why they apply."""
+
+    input: Decimal
+    cached: Decimal
+    output: Decimal | None
+    conditions: tuple[str, ...]
+    above_tokens: int  # where its tier starts
+    prices: dict[str, Decimal] = field(compare=False, repr=False)  # all of them, by their keys
+
+
+def parse_time(text: object) -> datetime | date:
+    """Read an ISO 8601 time, or a day."""
+    if isinstance(text, str) and not text.isdigit():  # Unix time could pass for a compact date
+        with suppress(ValueError):
+            return (date if len(text) <= len("2027-01-04") else datetime).fromisoformat(text)
+    raise ValueError(f"the time {text!r:.40} is not like 2027-01-04 or 2027-01-04T10:00+09:00")
+
+
+def _seconds_of(moment: datetime) -> float:
+    """Unix time. A time with no zone is UTC, so that the machine's own zone has no say."""
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH).total_seconds()
+
+
+def _seconds_at(day: date, clock: time = time()) -> int:
+    return int(_seconds_of(datetime.combine(day, clock)))
+
+
+class Tariff:
+    """All the rates of one model. Requests with the same period, tier and service pay alike."""
+
+    def __init__(self, model: str | None, terms: Terms) -> None:
+        self.name = UNNAMED if model is None else model
+        self.terms = terms
+        self._own = terms.own_prices()
+        self.listing = self._find_listing(model)
+        listed = self.listing.model.prices if self.listing else []
+        variants = (self.listing and self.listing.model.price_variants) or []
+        if isinstance(listed, ModelPrice):
+            listed = [ConditionalPrice(prices=listed)]
+        entries: list[ConditionalPrice | PriceVariant] = [*listed, *variants]
+        tables = [entry.prices for entry in entries]
+        days, hours = {0}, {0}
+        for entry in entries:
+            if isinstance(rule := entry.constraint, StartDateConstraint):
+                days.add(_seconds_at(rule.start_date))
+            elif isinstance(rule, TimeOfDateConstraint):
+                clocks = (rule.start_time, rule.end_time)
+                hours.update(_seconds_at(EPOCH, clock) % DAY for clock in clocks)
+        # Nothing changes between one of these edges and the next.
+        self._days, self._hours = sorted(days), sorted(hours)
+        self._tiers = sorted(
+            {
+                tier.start
+                for table in tables
+                for price in vars(table).values()
+                if isinstance(price, TieredPrices)
+                for tier in price.tiers
+            }
+        )
+        self.has_output = "output_mtok" in self._own or any(t.output_mtok for t in tables)
+
+    def _find_listing(self, model: str | None) -> Listing | None:
+        try:
+            if model is None:
+                raise NoPriceError("name a model with -m, such as -m gpt-4o")
+            return find_listing(model, self.terms.provider)
+        except NoPriceError:
+            if "input_mtok" not in self._own:
+                raise
+            return None
+
+    def tier(self, input_tokens: int) -> int:
+        return bisect_left(self._tiers, input_tokens)
+
+    def period(self, moment: Moment) -> Period:
+        """With no time, the newest prices apply. The clock is never asked."""
+        moment = self.terms.at or moment
+        if moment is None:
+            return len(self._days) - 1, None
+        if isinstance(moment, datetime):
+            moment = _seconds_of(moment)
+        elif isinstance(moment, date):
+            return bisect_right(self._days, _seconds_at(moment), 1) - 1, None
+        return bisect_right(self._days, moment, 1) - 1, bisect_right(self._hours, moment % DAY) - 1
+
+    def rate(self, period: Period, tier: int, service: Service = ()) -> Rate:
+        day, hour = period
+        by_hour = [self._prices(day, each, tier, service) for each in range(len(self._hours))]
+        dearest = max(by_hour, key=lambda prices: sum(prices.values()))
+        prices = dearest if hour is None else by_hour[hour]
+        if "input_mtok" not in prices:
+            raise NoPriceError(f"no price per token is known for {self.name!r:.100}")
+        shown_hour = by_hour.index(prices)
+        conditions = self._dates(day, shown_hour, tier, service)
+        if any(other != prices for other in by_hour):
+            hours = "any hour" if hour is None else self._hours_of(prices, by_hour)
+            conditions.append(f"{'full' if prices == dearest else 'off-peak'} rate, {hours}")
+        above = 0 if prices == self._prices(day, shown_hour, 0, service) else self._tiers[tier - 1]
+        if above:
+            conditions.append(f"requests above {above:,} input tokens")
+        if service:
+            is_listed = prices != self._prices(day, shown_hour, tier, ())
+            names = " ".join(value for _, value in service)
+            conditions.append(names if is_listed else f"{names}, for which no rate is listed")
+        if self._own:
+            conditions.append("your prices")
+        cached = prices.get("cache_read_mtok", prices["input_mtok"])
+        output = prices.get("output_mtok")
+        return Rate(prices["input_mtok"], cached, output, tuple(conditions), above, prices)
+
+    def _prices(self, day: int, hour: int, tier: int, service: Service) -> dict[str, Decimal]:
+        table = ModelPrice()
+        if self.listing:
+            provider, model = self.listing
+            # A cloud that resells a model does not have its maker's service tiers.
+            context = dict(service) if any(own is model for own in provider.models) else None
+            moment = EPOCH + timedelta(seconds=self._days[day] + self._hours[hour])
+            table = model.get_prices(moment, context)
+        floor = self._tiers[tier - 1] if tier else -1
+        prices = {}
+        for key, price in vars(table).items():
+            if isinstance(price, TieredPrices):
+                prices[key] = [price.base, *(t.price for t in price.tiers if t.start <= floor)][-1]
+            elif price is not None:
+                prices[key] = price
+        return prices | self._own
+
+    def _dates(self, day: int, hour: int, tier: int, service: Service) -> list[str]:
+        """Say when these prices start and end, if the model has had others."""
+        history = [self._prices(each, hour, tier, service) for each in range(len(self._days))]
+        changes = [n for n in range(1, len(history)) if history[n] != history[n - 1]]
+        edges = {
+            "from": [n for n in changes if n <= day][-1:],
+            "before": [n for n in changes if n > day][:1],
+        }
+        return [
+            f"{word} {EPOCH + timedelta(seconds=self._days[n]):%Y-%m-%d}"
+            for word, found in edges.items()
+            for n in found
+        ]
+
+    def _hours_of(self, prices: dict[str, Decimal], by_hour: list[dict[str, Decimal]]) -> str:
+        clocks = [f"{edge // 3600:02}:{edge // 60 % 60:02}" for edge in [*self._hours, DAY]]
+        spans = [
+            f"{clocks[n]}-{clocks[n + 1]}" for n, other in enumerate(by_hour) if other == prices
+        ]
+        return f"{' '.join(spans)} UTC"

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from bpe.corpus.reading import STANDARD_INPUT, Reading, is_binary
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    from bpe.corpus.gitignore import GitIgnore
 
-    IgnoreRules = list[tuple[Path, GitIgnoreSpec]]
+    # Each .gitignore that applies, nearest first, with the path from its folder to the current one.
+    IgnoreRules = list[tuple[str, GitIgnore]]
 
 OnSkip = Callable[[Path, str], None]
 
@@ -37,56 +38,54 @@ def find_files(
 
 
 def _walk(folder: Path, above: IgnoreRules, reading: Reading, on_skip: OnSkip) -> Iterator[Path]:
-    real_folder = folder.resolve()
-    rules = above + _rules_in(real_folder)
-    for path in sorted(folder.iterdir()):
-        if path.name == ".git":
+    rules = _rules_in(folder, above)
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name == ".git":
             continue
-        if _is_ignored(real_folder / path.name, rules):
+        path = folder / entry.name
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if _is_ignored(entry.name, is_folder, rules):
             on_skip(path, "in .gitignore")
-        elif path.is_dir() and path.is_symlink():
-            on_skip(path, "link to a folder")
-        elif path.is_dir():
-            yield from _walk(path, rules, reading, on_skip)
-        elif not path.is_file():
-            on_skip(path, "not a file")
-        elif is_binary(path, reading):
-            on_skip(path, "binary")
+        elif is_folder:
+            yield from _walk(path, _going_into(entry.name, rules), reading, on_skip)
+        elif not (path.is_file() if entry.is_symlink() else entry.is_file()):
+            on_skip(path, "link to a folder" if path.is_dir() else "not a file")
         else:
-            yield path.absolute() if path == STANDARD_INPUT else path
+            path = path.absolute() if path == STANDARD_INPUT else path
+            if is_binary(path, reading):
+                on_skip(path, "binary")
+            else:
+                yield path
 
 
-def _rules_in(folder: Path) -> IgnoreRules:
-    file = folder / ".gitignore"
-    if not file.is_file():
-        return []
-    from pathspec import GitIgnoreSpec
+def _rules_in(folder: Path, above: IgnoreRules) -> IgnoreRules:
+    if (folder / ".git").exists():  # a repository of its own
+        above = []
+    if not (folder / ".gitignore").is_file():
+        return above
+    from bpe.corpus.gitignore import GitIgnore
 
-    lines = file.read_text("utf-8-sig", "surrogateescape").splitlines()
-    try:
-        return [(folder, GitIgnoreSpec.from_lines(lines))]
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+    return [("", GitIgnore(folder / ".gitignore")), *above]
 
 
 def _rules_above(folder: Path) -> IgnoreRules:
     """Return the rules from the top of the repository down, if the folder is inside one."""
+    top = next((parent for parent in folder.parents if (parent / ".git").exists()), folder)
     rules: IgnoreRules = []
-    below = folder
-    for parent in folder.parents:
-        if (below / ".git").exists():
-            break
-        rules = _rules_in(parent) + rules
-        below = parent
-    # Whoever names an ignored folder outright wants what is in it.
-    is_ignored = any(_is_ignored(path, rules) for path in (folder, *folder.parents))
-    return rules if (below / ".git").exists() and not is_ignored else []
+    for name in folder.relative_to(top).parts:
+        rules = _rules_in(top, rules)
+        if _is_ignored(name, True, rules):
+            return []  # whoever names an ignored folder outright wants what is in it
+        top, rules = top / name, _going_into(name, rules)
+    return rules
 
 
-def _is_ignored(path: Path, rules: IgnoreRules) -> bool:
-    for folder, spec in reversed(rules):  # the nearest .gitignore that has a say decides
-        if folder in path.parents:
-            name = path.relative_to(folder).as_posix() + "/" * path.is_dir()
-            if (verdict := spec.check_file(name).include) is not None:
-                return verdict
+def _going_into(name: str, rules: IgnoreRules) -> IgnoreRules:
+    return [(f"{way}{name}/", file) for way, file in rules]
+
+
+def _is_ignored(name: str, is_folder: bool, rules: IgnoreRules) -> bool:
+    for way, file in rules:
+        if (verdict := file.verdict(way + name, is_folder)) is not None:
+            return verdict
     return False

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -14,7 +15,7 @@ STANDARD_INPUT = Path("-")
 BLOCK_BYTES = 2**18
 FORMATS = ("text", "jsonl", "parquet")
 _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
-_COMPRESSED_SUFFIXES = (".gz", ".xz", ".zst", ".zstd")
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
 
 class Reading(NamedTuple):
@@ -64,20 +65,29 @@ def documents(
     if kind == "text":
         yield Document(extent.name, text_blocks(extent, reading.charset, on_read))
         return
-    rows = (
-        json_lines(extent, reading.charset, on_read)
-        if kind == "jsonl"
-        else _parquet_rows(extent, field, on_read)
-    )
-    for place, row in rows:
-        if not isinstance(row, dict) or field not in row:
-            raise ValueError(_no_such_field(place, field, row if isinstance(row, dict) else []))
-        if not isinstance(row[field], str):
-            raise ValueError(f"{place}: the field {field!r} is {row[field]!r:.40}, not text")
-        yield Document(place, (row[field],))
+    for place, text in _rows(extent, reading, kind, field, on_read):
+        if not isinstance(text, str):
+            raise ValueError(f"{place}: the field {field!r} is {text!r:.40}, not text")
+        yield Document(place, (text,))
 
 
-def _no_such_field(place: str, field: str, fields: Iterable[str]) -> str:
+def _rows(
+    extent: Extent, reading: Reading, kind: str, field: str | None, on_read: OnRead | None
+) -> Iterator[tuple[str, Any]]:
+    if kind == "parquet":
+        return _parquet_rows(extent, field, on_read)
+    rows = json_lines(extent, reading.charset, on_read)
+    return ((place, _field_of(place, row, field)) for place, row in rows)
+
+
+def _field_of(place: str, row: Any, field: str | None) -> Any:
+    try:
+        return row if field is None else row[field]
+    except (KeyError, TypeError):
+        raise ValueError(_no_such_field(place, field, row if type(row) is dict else [])) from None
+
+
+def _no_such_field(place: str, field: str | None, fields: Iterable[str]) -> str:
     found = ", ".join(map(repr, fields)) or "none"
     return (
         f"{place}: there is no field {field!r} (found: {found:.200}). "
@@ -92,12 +102,33 @@ def json_lines(
     name = f"{extent.name} after byte {extent.start}" if extent.start else extent.name
     for number, line in enumerate(lines(text_blocks(extent, charset, on_read)), 1):
         place = f"{name}, line {number}"
-        try:
-            yield place, json.loads(line)
-        except (ValueError, RecursionError) as error:
-            if line.strip():
-                cause = str(error).replace(": line 1 ", " at ")
-                raise ValueError(f"{place}: not valid JSON Lines: {cause}") from None
+        if line and not line.isspace():
+            yield place, parse_json(place, line, "JSON Lines (one whole value a line)")
+
+
+def json_values(extent: Extent, reading: Reading) -> Iterator[tuple[str, Any]]:
+    """Yield the place and the value of a JSON file, or of each row of JSON Lines or Parquet.
+
+    If `reading` names a field, yield that field of each.
+    """
+    kind = reading.format_of(extent.path)
+    if kind != "text":
+        yield from _rows(extent, reading, kind, reading.field, None)
+        return
+    value = parse_json(extent.name, "".join(text_blocks(extent, reading.charset)))
+    yield extent.name, _field_of(extent.name, value, reading.field)
+
+
+def parse_json(place: str, text: str, kind: str = "JSON") -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        near = text[max(error.pos - 10, 0) : error.pos + 20]
+        cause = f"{error.msg.removesuffix(' at')} at {line}column {error.colno}, near {near!r}"
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise ValueError(f"{place}: not valid {kind}: {cause}")
 
 
 def lines(blocks: Iterable[str]) -> Iterator[str]:
@@ -116,10 +147,7 @@ def lines(blocks: Iterable[str]) -> Iterator[str]:
 
 def text_blocks(extent: Extent, charset: str, on_read: OnRead | None = None) -> Iterator[str]:
     """Yield the text in blocks that end anywhere. Line ends stay as they are."""
-    try:
-        "".encode(charset)
-    except LookupError:
-        raise ValueError(f"unknown charset {charset!r}") from None
+    _check_charset(charset)
     if extent.start and codecs.lookup(charset).name == "utf-8-sig":
         charset = "utf-8"  # further on in a file, U+FEFF is text
     decoder = codecs.getincrementaldecoder(charset)()
@@ -134,10 +162,19 @@ def text_blocks(extent: Extent, charset: str, on_read: OnRead | None = None) -> 
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             offset -= len(error.object) - error.start
+        else:  # UTF-16 or UTF-32 without a byte order mark
+            offset = extent.start
         raise ValueError(
             f"{extent.name}: the bytes at offset {offset} are not {charset.removesuffix('-sig')} "
             "text. Name the file's character set with --charset, such as cp932, gb18030 or utf-16"
         ) from None
+
+
+def _check_charset(charset: str) -> None:
+    try:
+        "".encode(charset)
+    except LookupError:
+        raise ValueError(f"unknown charset {charset!r}") from None
 
 
 def is_compressed(path: Path) -> bool:
@@ -146,9 +183,11 @@ def is_compressed(path: Path) -> bool:
 
 def is_binary(path: Path, reading: Reading) -> bool:
     """Git's test: text has no NUL near its start."""
-    if reading.format_of(path) == "parquet" or "\0".encode(reading.charset).count(0) > 1:
+    if reading.format_of(path) == "parquet":
         return False
-    return b"\0" in next(_byte_blocks(Extent(path, 0, 8000), None), b"")
+    _check_charset(reading.charset)
+    head = b"".join(_byte_blocks(Extent(path, 0, 8000), None))
+    return b"\0" in head and "\0" in head.decode(reading.charset, "replace")
 
 
 def _byte_blocks(extent: Extent, on_read: OnRead | None) -> Iterator[bytes]:
@@ -171,7 +210,11 @@ def _byte_blocks(extent: Extent, on_read: OnRead | None) -> Iterator[bytes]:
 
 
 def _open(path: Path) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb")
+    if path != STANDARD_INPUT:
+        return open(path, "rb")
+    if sys.stdin is None:
+        raise ValueError("standard input is closed")
+    return nullcontext(sys.stdin.buffer)
 
 
 def _decompressing(raw: BinaryIO, path: Path) -> tuple[BinaryIO, tuple[type[Exception], ...]]:
@@ -183,6 +226,10 @@ def _decompressing(raw: BinaryIO, path: Path) -> tuple[BinaryIO, tuple[type[Exce
         import zlib
 
         return cast(BinaryIO, gzip.open(raw)), (EOFError, gzip.BadGzipFile, zlib.error)
+    if path.suffix.lower() == ".bz2":
+        import bz2
+
+        return cast(BinaryIO, bz2.open(raw)), (EOFError, OSError)
     if path.suffix.lower() == ".xz":
         import lzma
 
@@ -195,21 +242,26 @@ def _decompressing(raw: BinaryIO, path: Path) -> tuple[BinaryIO, tuple[type[Exce
     return cast(BinaryIO, zstd.open(raw)), (EOFError, zstd.ZstdError)
 
 
-def _parquet_rows(extent: Extent, field: str, on_read: OnRead | None) -> Iterator[tuple[str, Any]]:
+def _parquet_rows(
+    extent: Extent, field: str | None, on_read: OnRead | None
+) -> Iterator[tuple[str, Any]]:
     with needs_extra("data", "Reading Parquet"):
         import pyarrow
         import pyarrow.parquet
     number = 0
     with _open(extent.path) as raw:
+        if not raw.seekable():
+            raise ValueError(f"{extent.name}: Parquet must come from a file, not from a pipe")
+        size = raw.seek(0, os.SEEK_END)
         try:
             file = pyarrow.parquet.ParquetFile(raw, buffer_size=BLOCK_BYTES, pre_buffer=False)
-            if field not in file.schema_arrow.names:
+            if field and field not in file.schema_arrow.names:
                 raise ValueError(_no_such_field(extent.name, field, file.schema_arrow.names))
-            size, rows = extent.path.stat().st_size, file.metadata.num_rows
-            for batch in file.iter_batches(1024, columns=[field], use_threads=False):
+            rows, columns = file.metadata.num_rows, [field] if field else None
+            for batch in file.iter_batches(1024, columns=columns, use_threads=False):
                 if on_read:
                     on_read(size * (number + len(batch)) // rows - size * number // rows)
-                for row in batch.to_pylist():
+                for row in (batch[field] if field else batch).to_pylist():
                     number += 1
                     yield f"{extent.name}, row {number}", row
         except (pyarrow.ArrowException, OSError, UnicodeError) as error:

@@ -1,0 +1,70 @@
+"""Count the tokens of any amount of text, in bounded memory."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from os import PathLike
+from typing import NamedTuple
+
+from bpe.core import ALL, NONE, Encoding
+from bpe.corpus.batches import batches
+from bpe.corpus.folders import OnSkip, find_files
+from bpe.corpus.reading import Document, Extent, Reading, documents
+
+Source = tuple[str, Iterable[Document]]  # the name of a file or a text, and what is in it
+
+
+class Count(NamedTuple):
+    name: str
+    tokens: int
+
+
+def count_files(
+    encoding: Encoding,
+    paths: Iterable[str | PathLike[str]],
+    reading: Reading = Reading(),  # noqa: B008 (it is immutable)
+    *,
+    special: bool = False,
+    on_skip: OnSkip = lambda path, reason: None,
+) -> list[Count]:
+    """Count each file. Folders are searched, and `on_skip` is told what is left out of them."""
+    if isinstance(paths, str | PathLike):
+        paths = [paths]
+    extents = map(Extent, find_files(paths, reading, on_skip))
+    sources = ((extent.name, documents(extent, reading)) for extent in extents)
+    return count_sources(encoding, sources, special=special)
+
+
+def count_sources(
+    encoding: Encoding, sources: Iterable[Source], *, special: bool = False
+) -> list[Count]:
+    """Count each source. Small ones share a batch, so they too keep every thread busy."""
+    names: list[str] = []
+    totals: list[int] = []
+    owners: deque[int] = deque()  # the source of each document that is read but not yet counted
+
+    def all_documents() -> Iterator[Document]:
+        for number, (name, found) in enumerate(sources):
+            names.append(name)
+            totals.append(0)
+            for document in found:
+                owners.append(number)
+                yield document
+
+    for tokens in count_documents(encoding, all_documents(), special=special):
+        totals[owners.popleft()] += tokens
+    return list(map(Count, names, totals))
+
+
+def count_documents(
+    encoding: Encoding, documents: Iterable[Document], *, special: bool = False
+) -> Iterator[int]:
+    """Yield the number of tokens that one `encode` of each whole document would give."""
+    pipeline = encoding.pipeline(ALL if special else NONE)
+    counted = reported = 0
+    for batch in batches(documents, pipeline.cutter):
+        running = list(accumulate(pipeline.count_batch(batch.texts, None), initial=counted))
+        for end in batch.document_ends:
+            yield running[end] - reported
+            reported = running[end]
+        counted = running[-1]

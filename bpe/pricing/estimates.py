@@ -3,19 +3,13 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from bpe.core import Encoding
 from bpe.corpus.batches import BATCH_CHARACTERS, BATCH_TEXTS
-from bpe.model import (
-    PrivateTokenizerError,
-    UnknownModelError,
-    encoding_for_model,
-    encoding_name_for_model,
-)
+from bpe.model import PREFIXES_WITHOUT_PUBLIC_TOKENIZER, encoding_for_model
 from bpe.pricing.ledger import CACHED, INPUT, OUTPUT, Cost, Counts, Ledger, Spread
 from bpe.pricing.money import Number, exact, plain, whole
 from bpe.pricing.tariff import Tariff, Terms
@@ -143,14 +137,12 @@ def _tokenizers(
     if given and len(models) > 1:
         raise ValueError("-e names the tokenizer of one model, so it goes with one -m")
     for model in models:
-        with suppress(UnknownModelError):
-            try:
-                encoding_name_for_model(model)
-            except PrivateTokenizerError:
-                raise ValueError(
-                    f"the tokenizer of {model} is not public, so prompts cannot be counted for it. "
-                    "Price the counts that its API reports, with --input-tokens or --log"
-                ) from None
+        # Anywhere in the name, since clouds put their own words first: us.anthropic.claude-...
+        if any(family in model.lower() for family in PREFIXES_WITHOUT_PUBLIC_TOKENIZER):
+            raise ValueError(
+                f"the tokenizer of {model} is not public, so prompts cannot be counted for it. "
+                "Price the counts that its API reports, with --input-tokens or --log"
+            )
     return [given or encoding_for_model(model, engine=engine) for model in models]
 
 
@@ -159,7 +151,7 @@ def _count_lengths(
 ) -> dict[Encoding, Counter[int]]:
     """Return how many prompts have each length. There are few lengths, however many prompts."""
     found: dict[Encoding, Counter[int]] = {encoding: Counter() for encoding in encodings}
-    for batch in _batches(prompts):
+    for batch in _batches(iter(prompts)):
         for encoding, lengths in found.items():
             lengths.update(encoding.count_batch(batch))
     if not all(found.values()):
@@ -167,16 +159,15 @@ def _count_lengths(
     return found
 
 
-def _batches(prompts: Iterable[str]) -> Iterator[list[str]]:
+def _batches(prompts: Iterator[str]) -> Iterator[list[str]]:
     batch: list[str] = []
-    room = BATCH_CHARACTERS
-    least = BATCH_CHARACTERS // BATCH_TEXTS  # so that a batch of short prompts also ends
-    for prompt in prompts:
-        batch.append(prompt)
-        room -= len(prompt) + least
-        if room < 0:
+    size = 0
+    while few := list(islice(prompts, 32)):  # a Python step per prompt would rival the counting
+        batch += few
+        size += sum(map(len, few))
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_TEXTS:
             yield batch
-            batch, room = [], BATCH_CHARACTERS
+            batch, size = [], 0
     yield batch
 
 

@@ -1,7 +1,7 @@
 """Exact numbers, and how they are shown."""
 
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
 from typing import SupportsIndex
 
 Number = Decimal | int | float | str
@@ -61,6 +61,7 @@ class Currency:
         """Round to six digits, but keep the cents of a large sum."""
         amount = self.convert(dollars)
         places = max(2, SHOWN_DIGITS - 1 - amount.adjusted())
-        units, _, fraction = f"{amount:,.{places}f}".partition(".")
+        with localcontext(rounding=ROUND_HALF_UP):  # as on an invoice
+            units, _, fraction = f"{amount:,.{places}f}".partition(".")
         digits = f"{units}.{fraction.rstrip('0'):0<2}"
         return f"${digits}" if self.code == "USD" else f"{digits} {self.code}"

@@ -72,14 +72,16 @@ def _label(part: bytes, first: str, last: str) -> Label:
 
 
 def _split_character(data: bytes, cut: int) -> str:
-    """Return the character that a cut goes through, if there is one that can be seen."""
+    """Return the character that a cut goes through, or its code point if it is unclear."""
     if cut == len(data) or not 0x80 <= data[cut] < 0xC0:
         return ""
     for start in range(cut - 1, max(cut - 4, -1), -1):
         if data[start] >= 0xC0:
             character = data[start : start + 4].decode(errors="surrogateescape")[0]
-            match = _RUNS.match(character)
-            return _with_base(character) if match and match.lastgroup == "text" else ""
+            if len(character.encode(errors="surrogateescape")) > cut - start:
+                [run] = _label(character.encode(), "", "")
+                return run.text
+            break
     return ""
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import regex
 from rich.cells import cell_len
 from rich.segment import Segment, Segments
 from rich.style import Style
@@ -26,6 +28,8 @@ COLOURS = [Style.parse(f"color(16) on color({n})") for n in (153, 223, 157, 218,
 FAINT_ON_COLOUR = Style(color="color(240)")
 PLAIN, BOLD, DIM = Style(), Style(bold=True), Style(dim=True)
 BAR = Segment(SEPARATOR, DIM)
+# rich gives a skin tone no width, but one that has no emoji to join is drawn as a wide square.
+LONE_SKIN_TONE = regex.compile(r"(?<!\p{Emoji_Modifier_Base})\p{Emoji_Modifier}")
 
 Phrase = list[Segment]  # stays on one line
 
@@ -54,7 +58,7 @@ def print_tokens(console: Console, tokens: Tokens, ids: bool = False) -> None:
             used = 0
         line.append(_padded(phrase, width, style))
         if ids:
-            below.append([Segment(str(token.id).ljust(width), DIM)])
+            below.append([Segment(str(token.id).ljust(width))])
         used += width + len(gap.text)
         if token.bytes.endswith(b"\n"):
             used = console.width + 1
@@ -190,7 +194,12 @@ def _padded(phrase: Phrase, width: int, style: Style = PLAIN) -> Phrase:
 
 
 def _width(phrase: Iterable[Segment]) -> int:
-    return sum(cell_len(segment.text) for segment in phrase)
+    return sum(_cells(segment.text) for segment in phrase)
+
+
+@lru_cache(2**14)
+def _cells(text: str) -> int:
+    return cell_len(LONE_SKIN_TONE.sub("  ", text))
 
 
 def _say(console: Console, sentence: str, indent: int = 2) -> None:

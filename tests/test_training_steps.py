@@ -1,0 +1,62 @@
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+from bpe.training.reference import Learner
+from bpe.training.steps import SAMPLE_TOKENS, TOP_PAIRS, take_step
+from bpe.training.ties import TIES, single_bytes
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bpe
+from bpe.cli.output import console
+from bpe.display.terminal import print_step
+from tests.samples import ENGLISH, MIXED
+
+
+def steps_of(text, size, **options):
+    steps = []
+    return bpe.train(text, size, on_step=steps.append, **options), steps
+
+
+@pytest.mark.parametrize("ties", TIES)
+def test_watching_changes_nothing(ties, engine):
+    watched, steps = steps_of(MIXED, 330, ties=ties)
+    ranks = bpe.train(MIXED, 330, ties=ties, engine=engine)._mergeable_ranks
+    assert watched._mergeable_ranks == ranks
+    assert [(step.token, step.id) for step in steps] == list(ranks.items())[256:]
+
+
+@given(st.lists(st.text("abc", max_size=12), max_size=8), st.sampled_from(list(TIES)))
+def test_steps_match_a_recount(texts, ties):
+    learner = Learner(Counter(map(str.encode, texts)).items(), single_bytes("ids"), ties)
+    while pair := learner.best_pair():
+        counts = Counter()
+        for parts, count in learner.pieces():
+            for neighbours in pairwise(parts):
+                counts[neighbours] += count
+        highest = [count for _, count in counts.most_common(TOP_PAIRS)]
+        step = take_step(learner, pair)
+        assert (step.winner.ids, step.token) == (pair, step.winner.left + step.winner.right)
+        assert [top.occurrences for top in step.top] == highest
+        assert [counts[top.left, top.right] for top in step.top] == highest
+        assert step.tie == (TIES[ties] if highest.count(highest[0]) > 1 else None)
+        assert (step.pieces, step.has_more_pieces) == (learner.pieces(), False)
+
+
+@pytest.mark.parametrize("pattern", ["none", "cl100k"])
+def test_a_step_holds_only_the_start_of_a_long_text(pattern):
+    _, [step] = steps_of(ENGLISH[:5000], 257, pattern=pattern)
+    assert sum(len(parts) for parts, _ in step.pieces) == SAMPLE_TOKENS
+    assert step.has_more_pieces
+
+
+def test_a_step_in_a_terminal(capsys):
+    _, [step] = steps_of(["low", "low", "slow"], 257)
+    print_step(console(), step)
+    assert capsys.readouterr().out == (
+        "Token 256  l+o → lo\n"
+        "  pairs  l+o ×3  o+w ×3  s+l ×1\n"
+        "         A tie, won by the smallest pair of ids.\n"
+        "  text   lo│w ×2  s│lo│w\n\n"
+    )

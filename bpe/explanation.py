@@ -12,7 +12,7 @@ from bpe.limits import check_limit
 from bpe.segments import Policy
 from bpe.vocabulary import Vocabulary
 
-MAX_TEXT_CHARACTERS = 20_000
+MAX_TEXT_BYTES = 20_000
 MAX_PIECE_BYTES = 1_000  # every step lists every pair, so a piece's record grows with its square
 
 
@@ -129,7 +129,8 @@ class Explanation:
 
 
 def explain(definition: Definition, policy: Policy, text: str) -> Explanation:
-    check_limit("the number of characters to explain", len(text), MAX_TEXT_CHARACTERS)
+    size = len(str.encode(text, errors="surrogatepass"))
+    check_limit("the number of bytes to explain", size, MAX_TEXT_BYTES)
     explain_once = cache(lambda piece: _explain_piece(definition, piece))
     return Explanation(list(map(explain_once, _pieces(definition, policy, text))))
 

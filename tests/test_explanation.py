@@ -7,7 +7,7 @@ from hypothesis import given
 
 import bpe
 from bpe.definition import AddedToken, Definition
-from bpe.explanation import MAX_PIECE_BYTES, MAX_TEXT_CHARACTERS, Merge, explain_at
+from bpe.explanation import MAX_PIECE_BYTES, MAX_TEXT_BYTES, Merge, explain_at
 from bpe.patterns import Pattern
 from bpe.vocabulary import Vocabulary
 from tests.samples import MIXED, any_text, bytes_plus
@@ -102,7 +102,7 @@ def test_a_missing_byte_is_named():
 
 def test_limits_are_inclusive_and_named():
     enc = bpe.get_encoding("gpt2")
-    for text in ("a" * MAX_PIECE_BYTES, " a" * (MAX_TEXT_CHARACTERS // 2)):
+    for text in ("a" * MAX_PIECE_BYTES, " a" * (MAX_TEXT_BYTES // 2)):
         assert enc.explain(text).ids == enc.encode(text)
         with pytest.raises(ValueError, match=f"to explain.* the limit is {len(text):,}"):
             enc.explain(text + "a")

@@ -60,7 +60,10 @@ class Cutter:
             return False
         left = text[max(cut - self._reach, 0) : cut]
         around = left + text[cut : cut + self._reach]
-        if self._normalizer and self._normalizer(around) != around:
+        # A mark further on can move back past other marks, and join the letter before them.
+        if self._normalizer and (
+            self._normalizer(around) != around or category(around[-1])[0] == "M"
+        ):
             return False
         start = 0
         while (found := self._tokens.find(around, start)) and found[0] <= len(left):

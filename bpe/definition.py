@@ -19,7 +19,8 @@ class AddedToken:
     """A token that is found in the text as it stands, before splitting.
 
     A special one matches only when the caller allows it; any other always does. The remaining
-    flags are Hugging Face's.
+    flags are Hugging Face's. `rescan` is how its release 1.0 goes on after such a token: inside one
+    that is no single word, and beyond the whitespace that one has stripped.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class AddedToken:
         rstrip: bool = False,
         single_word: bool = False,
         normalized: bool = False,
+        rescan: bool = False,
     ) -> None:
         if not isinstance(text, str):
             raise TypeError(f"a special token must be a str, not {type(text).__name__}")
@@ -44,6 +46,7 @@ class AddedToken:
         self.rstrip = rstrip
         self.single_word = single_word
         self.normalized = normalized
+        self.rescan = rescan
 
 
 def specials(ids: Mapping[str, int]) -> list[AddedToken]:
@@ -51,7 +54,10 @@ def specials(ids: Mapping[str, int]) -> list[AddedToken]:
 
 
 class Definition:
-    """Text is cut at `added_tokens`, normalized, given its prefix space, split, then merged."""
+    """Text is cut at `added_tokens`, normalized, given its prefix space, split, then merged.
+
+    `origin` is the Hugging Face file that all this came from, for `verify` to hand to its oracle.
+    """
 
     def __init__(
         self,
@@ -61,6 +67,7 @@ class Definition:
         added_tokens: Iterable[AddedToken] = (),
         normalizer: Callable[[str], str] | None = None,
         prefix_space: bool = False,
+        origin: str | None = None,
     ) -> None:
         self.name = name
         self.vocabulary = vocabulary
@@ -68,6 +75,7 @@ class Definition:
         self.added_tokens = list(added_tokens)
         self.normalizer = normalizer
         self.prefix_space = prefix_space
+        self.origin = origin
         check_ids([token.id for token in self.added_tokens])
         self.special_tokens = {t.text: t.id for t in self.added_tokens if t.special}
         self.max_id = max([vocabulary.id_list[-1], *(token.id for token in self.added_tokens)])
@@ -80,7 +88,7 @@ class Definition:
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self.name, self.vocabulary, self.pattern, self.added_tokens
-        return Definition, (*parts, self.normalizer, self.prefix_space)
+        return Definition, (*parts, self.normalizer, self.prefix_space, self.origin)
 
     def token_bytes(self, token_id: int) -> bytes:
         """Return the bytes of any id, or raise what tiktoken raises."""

@@ -1,21 +1,19 @@
 """`load_encoding`: an encoding from whatever names one."""
 
 from collections.abc import Mapping
-from hashlib import sha256
-from os import PathLike, fspath
+from os import PathLike, path
 from pathlib import Path
 
 from bpe import published
 from bpe.core import Encoding
 from bpe.definition import Definition, specials
-from bpe.formats import rank_file
-from bpe.formats.files import read_vocabulary_file
-from bpe.model import PrivateTokenizerError, UnknownModelError, encoding_for_model
-from bpe.patterns import NAMED, Pattern
-from bpe.registry import get_encoding, list_encoding_names, published_definition
-from bpe.vocabulary import Vocabulary
+from bpe.model import UnknownModelError, encoding_for_model
+from bpe.patterns import Pattern
+from bpe.registry import get_encoding, list_encoding_names
 
-_PUBLISHED_BY_HASH = {pin: name for name, pin in published.RANK_FILE_SHA256.items()}
+# Before a slash these name a model's API. Anything else there owns a repository on the hub, whose
+# tokenizer is its own however much its name looks like a model's.
+PROVIDERS = ("openai", "azure", "anthropic", "google", "gemini", "deepseek", "qwen", "ollama")
 
 
 def load_encoding(
@@ -25,33 +23,63 @@ def load_encoding(
     *,
     engine: str | None = None,
 ) -> Encoding:
-    """Load an encoding by its name, a model's name, or a file.
+    """Load an encoding by its name, a model's name, a file, a model's folder or a hub id.
 
     `pattern` and `special_tokens` replace the source's own. A rank file that neither `save`
     wrote nor a publisher ships needs `pattern`.
     """
-    if source not in published.ENCODINGS and (
-        isinstance(source, PathLike) or Path(source).is_file()
-    ):
-        definition = _read_rank_file(Path(source), pattern)
-    else:
-        encoding = _named(fspath(source), engine)
-        if pattern is None and special_tokens is None:
-            return encoding
-        definition = encoding.definition
+    found = _find(source, pattern, engine)
+    if pattern is None and special_tokens is None:
+        return found if isinstance(found, Encoding) else Encoding.from_definition(found, engine)
+    definition = found.definition if isinstance(found, Encoding) else found
     return Encoding.from_definition(_overridden(definition, pattern, special_tokens), engine)
 
 
-def _named(name: str, engine: str | None) -> Encoding:
-    if name in published.ENCODINGS or name in list_encoding_names():
+def _find(
+    source: str | PathLike[str], pattern: str | None, engine: str | None
+) -> Encoding | Definition:
+    if isinstance(source, str):
+        if source in published.ENCODINGS:
+            return get_encoding(source, engine=engine)
+        if not path.exists(source) and (encoding := _named(source, engine)):
+            return encoding
+    from bpe import sources  # named encodings start sooner without the readers of files
+
+    if isinstance(source, PathLike) or path.isfile(source):
+        return sources.read(Path(source), pattern)
+    if path.exists(source):  # any folder may happen to bear a model's name
+        named = None if sources.file_in(Path(source)) else _named(source, engine)
+        return named or sources.read(Path(source), pattern)
+    from bpe import hub
+
+    if hub.is_hub_id(source) and not _starts_in_a_folder(source):
+        try:
+            file = hub.tokenizer_file(source)
+        except OSError as error:
+            raise type(error)(f"there is no file or folder {source}, and {error}") from None
+        return sources.read(file, pattern, source)
+    if "/" in source or path.sep in source:
+        raise ValueError(f"{source} is no file, no folder and no known model")
+    names = ", ".join(list_encoding_names())
+    raise ValueError(f"{source} is no file, no known model and no encoding ({names})")
+
+
+def _starts_in_a_folder(name: str) -> bool:
+    return "/" in name and path.isdir(name.partition("/")[0] or "/")
+
+
+def _named(name: str, engine: str | None) -> Encoding | None:
+    if name in list_encoding_names():
         return get_encoding(name, engine=engine)
+    owner, slash, _ = name.partition("/")
+    if (slash and owner not in PROVIDERS) or name.endswith((".json", ".model", ".tiktoken")):
+        return None
     try:
         return encoding_for_model(name, engine=engine)
-    except PrivateTokenizerError:
-        raise
-    except UnknownModelError:
-        names = ", ".join(list_encoding_names())
-        raise ValueError(f"{name} is no file, no known model and no encoding ({names})") from None
+    except UnknownModelError as error:
+        if type(error) is not UnknownModelError:  # the model is known, and the error says more
+            raise
+        return None
 
 
 def _overridden(
@@ -64,29 +92,3 @@ def _overridden(
     return Definition(
         old.name, old.vocabulary, new_pattern, added, old.normalizer, old.prefix_space
     )
-
-
-def _read_rank_file(path: Path, pattern: str | None) -> Definition:
-    data = read_vocabulary_file(path)
-    saved = rank_file.read_settings(path)
-    digest = sha256(data).hexdigest()
-    if digest in _PUBLISHED_BY_HASH and digest not in saved:
-        return published_definition(_PUBLISHED_BY_HASH[digest], data)
-    ranks = rank_file.parse(data, path)
-    if digest not in saved:  # an editor may have changed the layout and nothing else
-        data = rank_file.dump(ranks)
-        digest = sha256(data).hexdigest()
-    if settings := saved.get(digest):
-        tokens = specials(settings["special_tokens"])
-        regex = settings["pattern"]
-        return Definition(settings["name"], Vocabulary.from_ids(ranks), Pattern(regex), tokens)
-    if digest in _PUBLISHED_BY_HASH:
-        return published_definition(_PUBLISHED_BY_HASH[digest], data)
-    if pattern is None:
-        beside = rank_file.settings_path(path)
-        cause = f"{beside} was saved with other ranks" if saved else f"there is no {beside}"
-        raise ValueError(
-            f"{path} needs a pattern: a rank file holds none, and {cause}. "
-            f"Pass pattern= or --pattern: {', '.join(NAMED)} or a regex"
-        )
-    return Definition(path.stem, Vocabulary.from_ids(ranks), Pattern.named(pattern))

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import count
+from time import thread_time
 
 import regex
 
+from bpe import regex_syntax
 from bpe.characters import category
 from bpe.limits import MAX_PATTERN_LENGTH, check_limit
 from bpe.patterns import KNOWN_SHAPES, NO_SPLITTING
@@ -38,19 +40,48 @@ _POSIX_CLASSES = {
 }
 
 
+# The seconds that each pattern has used beyond its allowance. Were each text to start afresh, a
+# slow pattern could take its two seconds on each of a million pieces.
+_overdrawn: dict[str, float] = {}
+
+
 def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
     """Yield where each match starts and ends."""
-    seconds = SECONDS_PER_TEXT + SECONDS_PER_CHARACTER * len(text)
-    timeout = None if pattern in _LINEAR_PATTERNS else seconds  # watching the clock is slow
+    matcher, copy = compiled(pattern), with_stand_ins(text)
+    if pattern in _LINEAR_PATTERNS:  # watching the clock is slow
+        return (match.span() for match in matcher.finditer(copy, concurrent=False))
+    allowance = SECONDS_PER_CHARACTER * (len(text) + 50) - _overdrawn.pop(pattern, 0)
+    started = thread_time()
     try:
-        copy = with_stand_ins(text)
-        for match in compiled(pattern).finditer(copy, concurrent=False, timeout=timeout):
-            yield match.span()
+        found = list(_spans_until(matcher, copy, started + allowance + SECONDS_PER_TEXT))
     except TimeoutError:
         raise ValueError(
             f"the pattern {pattern[:80]!r} backtracks too much: "
-            f"it did not split {len(text):,} characters in {seconds:.0f} s"
+            f"it ran out of time on {len(text):,} characters"
         ) from None
+    if (excess := thread_time() - started - allowance) > 0:
+        _overdrawn[pattern] = excess
+    return iter(found)
+
+
+def _spans_until(
+    matcher: regex.Pattern[str], text: str, deadline: float
+) -> Iterator[tuple[int, int]]:
+    """After an empty match Rust's libraries move on, where `regex` looks there for a longer one."""
+    position, last_start, last_end = 0, -1, -1
+    while position <= len(text):
+        if (seconds := deadline - thread_time()) <= 0:
+            raise TimeoutError
+        for match in matcher.finditer(text, position, concurrent=False, timeout=seconds):
+            start, end = match.span()
+            if start == last_start:
+                position = start + 1
+                break
+            if end != last_end:  # nor do they count an empty match where the last one ends
+                yield start, end
+            last_start, last_end = start, end
+        else:
+            return
 
 
 def covering_matches(pattern: str, text: str) -> list[str] | None:
@@ -65,12 +96,21 @@ def covering_matches(pattern: str, text: str) -> list[str] | None:
 @lru_cache(maxsize=64)
 def compiled(pattern: str) -> regex.Pattern[str]:
     check_limit("the length of the pattern", _written_out_length(pattern), MAX_PATTERN_LENGTH)
+    plain = pattern if pattern in _LINEAR_PATTERNS else "".join(_without_extensions(pattern))
     try:
         # V1 reads nested classes and `&&`; -f keeps case folding to one character for one.
-        return regex.compile("(?V1-f)" + "".join(_translated(pattern)))
+        return regex.compile("(?V1-f)" + "".join(_translated(plain)))
     except (regex.error, RecursionError, OverflowError) as error:
         cause = getattr(error, "msg", error)
         raise ValueError(f"the pattern {pattern[:80]!r} is not a valid regex: {cause}") from None
+
+
+def _without_extensions(pattern: str) -> Iterator[str]:
+    """Only `regex` reads {i} as a fuzzy match, and takes the Turkish İ and ı for cases of i."""
+    for part, ignore_case in regex_syntax.parts(pattern):
+        if ignore_case and (part in ("i", "I") or part[0] == "["):
+            part = f"(?:(?-i:(?=[İı]){part})|(?!(?-i:[İı])){part})"
+        yield r"\{" if part == "{" else part
 
 
 def _translated(pattern: str) -> Iterator[str]:

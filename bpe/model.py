@@ -51,6 +51,10 @@ class PrivateTokenizerError(UnknownModelError):
     """The model exists, but its maker has not published its tokenizer."""
 
 
+class TokenizerUnavailableError(UnknownModelError, OSError):
+    """An open model's file cannot be had. Programs written for tiktoken expect a KeyError."""
+
+
 def encoding_name_for_model(model_name: str) -> str:
     """Return the name of a model's encoding, or raise KeyError.
 
@@ -68,11 +72,39 @@ def encoding_name_for_model(model_name: str) -> str:
             f"The tokenizer of {model_name} is not public, so its tokens cannot be counted here. "
             "Use the counts that its API reports."
         )
+    from bpe import open_models
+
+    if found := open_models.look_up(model_name):
+        raise UnknownModelError(
+            f"{model_name} has no named encoding: its tokenizer is that of {found[1]}. "
+            "Call encoding_for_model."
+        )
     raise UnknownModelError(
         f"Could not automatically map {model_name} to a tokeniser. Name its encoding instead."
     )
 
 
 def encoding_for_model(model_name: str, *, engine: str | None = None) -> Encoding:
-    """Return a model's encoding, or raise KeyError."""
-    return get_encoding(encoding_name_for_model(model_name), engine=engine)
+    """Return a model's encoding, or raise KeyError. `bpe.open_models` lists the open ones."""
+    try:
+        name = encoding_name_for_model(model_name)
+    except UnknownModelError:
+        if encoding := _open_model(model_name, engine):
+            return encoding
+        raise
+    return get_encoding(name, engine=engine)
+
+
+def _open_model(model_name: str, engine: str | None) -> Encoding | None:
+    from bpe import open_models
+
+    if (found := open_models.look_up(model_name)) is None:
+        return None
+    files, source = found
+    try:
+        return open_models.load(files, source, engine)
+    except (OSError, ImportError) as error:
+        raise TokenizerUnavailableError(
+            f"No tokenizer for {model_name}: {error}. To use a copy, put it in the folder "
+            f"BPE_VOCAB_DIR as {files[-1]}.json, {files[-1]}.model or a folder {files[-1]}."
+        ) from None

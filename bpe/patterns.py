@@ -82,12 +82,30 @@ def _known_shapes() -> dict[tuple[str, ...], Shape]:
 KNOWN_SHAPES = _known_shapes()
 
 
-class Pattern:
-    """One or more regexes, in tiktoken's dialect. Each cuts the pieces that the one before made."""
+class Behavior:
+    """What a step does with its matches. By default, each is a piece. See `bpe.behaviors`."""
 
-    def __init__(self, *steps: str) -> None:
+    def __init__(
+        self, name: str = "Isolated", invert: bool = False, prefix_space: bool = False
+    ) -> None:
+        self.name = name
+        self.invert = invert
+        self.prefix_space = prefix_space
+        self.is_default = name == "Isolated" and not prefix_space
+
+
+class Pattern:
+    """One or more regexes, in tiktoken's dialect. Each cuts the pieces that the one before made.
+
+    The characters in `lone` are pieces of their own: `bpe.segments` cuts them out beforehand.
+    """
+
+    def __init__(self, *steps: str, behaviors: tuple[Behavior, ...] = (), lone: str = "") -> None:
         self.steps = steps
-        self.shape = KNOWN_SHAPES.get(steps)
+        self.lone = lone
+        self.behaviors = behaviors or (Behavior(),) * len(steps)
+        self._only_cuts = all(behavior.is_default for behavior in self.behaviors)
+        self.shape = KNOWN_SHAPES.get(steps) if self._only_cuts else None
 
     @classmethod
     def named(cls, name_or_regex: str) -> Pattern:
@@ -97,7 +115,11 @@ class Pattern:
     def regex(self) -> str:
         """The pattern as tiktoken and rank files need it."""
         if len(self.steps) != 1:
-            raise ValueError(f"this pattern has {len(self.steps)} steps, so it is no single regex")
+            raise ValueError(f"its pattern has {len(self.steps)} steps, so it is no single regex")
+        if self.lone:
+            raise ValueError("its pattern is Digits, which knows more digits than a regex does")
+        if not self._only_cuts:
+            raise ValueError(f"its pattern splits as {self.behaviors[0].name}, which no regex can")
         return self.steps[0]
 
     def check(self) -> None:

@@ -49,11 +49,12 @@ class Policy:
     ) -> None:
         self._normalize = definition.normalizer or str
         self._prefix_space = definition.prefix_space
+        self._lone = definition.pattern.lone
         self._disallowed = Finder(disallowed)
         active = [t for t in definition.added_tokens if not t.special or t.text in allowed]
         self._raw = _Matcher({t.text: t for t in active if not t.normalized})
         self._normalized = _Matcher({self._normalize(t.text): t for t in active if t.normalized})
-        self.strings = {*disallowed, *self._raw.tokens, *self._normalized.tokens}
+        self.strings = {*disallowed, *self._raw.tokens, *self._normalized.tokens, *self._lone}
 
     def segments(self, text: str) -> Iterator[str | int]:
         """Yield the ids of added tokens, and the text between them, ready to be split."""
@@ -65,7 +66,10 @@ class Policy:
             for part in parts:
                 if self._prefix_space and isinstance(part, str) and not part.startswith(" "):
                     part = " " + part
-                yield part
+                if self._lone and isinstance(part, str):
+                    yield from filter(None, re.split(f"([{self._lone}])", part))
+                else:
+                    yield part
 
 
 class _Matcher:
@@ -74,19 +78,25 @@ class _Matcher:
         self._finder = Finder(self.tokens)
 
     def cut(self, text: str) -> Iterator[str | int]:
-        done = searched = 0
+        done = searched = stripped = 0
         while found := self._finder.find(text, searched):
             start, token = found[0], self.tokens[found[1]]
             end = searched = start + len(found[1])
             neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
             if token.single_word and _has_word_character(neighbours):
+                searched = start + 1 if token.rescan else end
                 continue
             before = text[done:start].rstrip(WHITESPACE) if token.lstrip else text[done:start]
             if before:
                 yield before
-            yield token.id
-            while token.rstrip and end < len(text) and text[end] in WHITESPACE:
-                end += 1
+            if token.rstrip:
+                end = max(end, stripped)  # no run of whitespace is walked twice
+                while end < len(text) and text[end] in WHITESPACE:
+                    end += 1
+                stripped = end
+                searched = end if token.rescan else searched
+            if not (token.lstrip and end <= done):  # or the token before has taken all of it
+                yield token.id
             done = end
         if done < len(text):
             yield text[done:]

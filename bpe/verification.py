@@ -45,8 +45,8 @@ def verify(
 ) -> Report:
     """Encode each text with `encoding` and with an oracle, and compare the ids.
 
-    `against` is "tiktoken" or "reference". With `special`, special tokens are allowed; otherwise
-    their text is ordinary text.
+    `against` is "tiktoken", "tokenizers" or "reference"; by default, the library whose format the
+    vocabulary has. With `special`, special tokens are allowed; otherwise their text is ordinary.
     """
     oracle = make_oracle(encoding, against, special)
     report = Report(oracle.name)

@@ -23,7 +23,11 @@ SHOWN = 200  # characters of a piece, and ids
 @click.command()
 @inputs_options
 @encoding_options
-@click.option("--against", type=click.Choice(ORACLES), help="[default: tiktoken]")
+@click.option(
+    "--against",
+    type=click.Choice(ORACLES),
+    help="[default: tokenizers for its files, else tiktoken]",
+)
 @special_option
 @json_option
 def command(
@@ -33,6 +37,7 @@ def command(
 
     \b
       bpe verify -e gpt2 README.md docs/
+      bpe verify -e tokenizer.json --special chat.txt
       bpe verify -e mine.tiktoken --against reference corpus.txt
     """
     places: list[str] = []

@@ -15,10 +15,11 @@ The examples use a vocabulary of the 256 bytes and three more tokens:
 b'low lower'
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
-from itertools import pairwise
+from itertools import chain, pairwise
 
+from bpe import behaviors
 from bpe.matching import covering_matches, spans
 from bpe.patterns import Pattern
 from bpe.vocabulary import Vocabulary
@@ -37,24 +38,21 @@ def split(pattern: Pattern, text: str) -> list[str]:
     >>> split(Pattern(r"\S+"), "a b")
     ['a', ' ', 'b']
     """
-    pieces = [text]
-    for regex in pattern.steps:
-        pieces = [
-            part
-            for piece in pieces
-            for part in covering_matches(regex, piece) or filter(None, cut_at_matches(regex, piece))
-        ]
+    pieces = [text] if text else []
+    for regex, behavior in zip(pattern.steps, pattern.behaviors, strict=True):
+        if behavior.is_default:
+            pieces = [part for piece in pieces for part in cut_at_matches(regex, piece) if part]
+        else:  # only some tokenizer.json files ask for this
+            pieces = [part for piece in pieces for part in behaviors.cut(regex, behavior, piece)]
     return pieces
 
 
-def cut_at_matches(regex: str, text: str) -> Iterator[str]:
-    done = 0
-    for start, end in spans(regex, text):
-        if done < start:
-            yield text[done:start]
-        yield text[start:end]
-        done = end
-    yield text[done:]
+def cut_at_matches(regex: str, text: str) -> list[str]:
+    """Return the matches and the text between them, any of which may be empty."""
+    if matches := covering_matches(regex, text):
+        return matches
+    cuts = [0, *chain.from_iterable(spans(regex, text)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]
 
 
 def encode_piece(vocabulary: Vocabulary, piece: bytes) -> list[int]:

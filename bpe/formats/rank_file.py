@@ -44,7 +44,7 @@ def parse(data: bytes, source: object) -> dict[bytes, int]:
             if rank in taken:
                 raise ValueError(f"the rank {rank} is listed twice")
         except ValueError as error:
-            raise ValueError(f"{source}, line {number}: {_disguise(data) or error}") from None
+            raise ValueError(f"{source}, line {number}: {disguise(data) or error}") from None
         ranks[token] = rank
         taken.add(rank)
     if not ranks:
@@ -65,10 +65,10 @@ def _token_and_rank(fields: list[bytes]) -> tuple[bytes, int]:
         raise ValueError(f"{fields[0][:60]!r} is not valid base64") from None
 
 
-def _disguise(data: bytes) -> str | None:
-    """Name the things that people get in place of a rank file."""
+def disguise(data: bytes, wanted: str = "a rank file") -> str | None:
+    """Name the things that people get in place of a vocabulary."""
     if data[:200].lstrip().startswith(b"<"):
-        return "this is an HTML page, not a rank file"
+        return f"this is an HTML page, not {wanted}"
     if data.startswith(b"version https://git-lfs"):
         return "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -121,8 +121,28 @@ def _checked(entry: Any) -> Settings:
 
 def check_expressible(definition: Definition) -> None:
     """Raise ValueError unless ranks, one regex and special tokens give the same ids."""
-    if definition.vocabulary.merges is not None:
-        raise ValueError("a merge list cannot be written as ranks")
+    try:
+        _check_needs_no_other_step(definition)
+        if definition.vocabulary.merges is not None:
+            from bpe.formats.merge_list import check_same_as_ranks
+
+            check_same_as_ranks(definition.vocabulary)
+    except ValueError as error:
+        raise ValueError(f"ranks cannot express {definition.name}: {error}") from None
+
+
+def _check_needs_no_other_step(definition: Definition) -> None:
+    _ = definition.pattern.regex
+    if definition.normalizer:
+        raise ValueError("it normalizes text")
+    if definition.prefix_space:
+        raise ValueError("it puts a space before text (add_prefix_space)")
+    for token in definition.added_tokens:
+        if not token.special:
+            raise ValueError(f"its added token {token.text[:40]!r} is not special")
+        for flag in ("lstrip", "rstrip", "single_word"):
+            if getattr(token, flag):
+                raise ValueError(f"its added token {token.text[:40]!r} has the flag {flag}")
 
 
 def save(definition: Definition, path: Path) -> None:

@@ -1,0 +1,67 @@
+"""Unicode normalization as Hugging Face does it, which before its release 1.0 is by Unicode 9."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import Literal
+
+Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+FORMS: tuple[Form, ...] = ("NFC", "NFD", "NFKC", "NFKD")
+
+# What Unicode 10 to 17 added that decomposes, composes or is reordered. Python would change these
+# characters, and Unicode 9 leaves them. All others normalize alike in every version.
+NEWER_CHARACTERS = """
+07FD 0897-089F 08CA-08D3 09FE 0C3C 0D3B-0D3C 0EBA 1715 1ABF-1AEB 1DF6-1DFA 32FF A7F1-A7F4 A82C AB69
+105C0-105F3 10781-107BA 10D24-10D27 10D69-10D6D 10EAB-10EAC 10EFA-10EFF 10F46-10F50 10F82-10F85
+11070 1133B 11380-113D0 1145E 11839-1183A 11930-11943 119E0 11A34 11A47 11A99 11D42-11D45 11D97
+11F41-11F42 1611E-1612F 16D63-16D6A 16FF0-16FF1 1CCD6-1CCF9 1E030-1E08F 1E130-1E136 1E2AE
+1E2EC-1E2EF 1E4EC-1E4EF 1E5EE-1E5EF 1E6E3-1E6F5 1F16C 1FBF0-1FBF9
+"""
+LONG_RUN = 256
+
+
+@dataclass(frozen=True)
+class Normalizer:
+    r"""One of the four normal forms.
+
+    >>> Normalizer("NFKC")("ｶﾞ㍻㋿"), Normalizer("NFKC", unicode_9=False)("㋿")
+    ('ガ平成㋿', '令和')
+    """
+
+    form: Form
+    unicode_9: bool = True
+
+    def __call__(self, text: str) -> str:
+        if unicodedata.is_normalized(self.form, text):
+            return text
+        parts = _newer_characters().split(text) if self.unicode_9 else [text]
+        parts[::2] = map(self._normalize, parts[::2])
+        return "".join(parts)
+
+    def then(self, other: "Normalizer") -> "Normalizer":
+        """Two forms in a row are one form: the later, but a compatibility mapping stays made."""
+        compatible = "K" in self.form + other.form
+        return Normalizer(FORMS[2 * compatible + other.form.endswith("D")], self.unicode_9)
+
+    def _normalize(self, text: str) -> str:
+        if len(text) >= LONG_RUN:
+            import regex
+
+            # unicodedata takes quadratic time to order a run of marks, unless it is in order.
+            marks = rf"[\p{{M}}\uff9e\uff9f]{{{LONG_RUN},}}"
+            text = regex.sub(marks, lambda run: self._in_order(run[0]), text)
+        return unicodedata.normalize(self.form, text)
+
+    def _in_order(self, marks: str) -> str:
+        form: Form = "NFKD" if "K" in self.form else "NFD"
+        decomposed = "".join(unicodedata.normalize(form, mark) for mark in marks)
+        runs = groupby(decomposed, lambda mark: unicodedata.combining(mark) > 0)
+        return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+
+
+@cache
+def _newer_characters() -> re.Pattern[str]:
+    ranges = re.sub(r"(\w+)\s*", lambda point: chr(int(point[1], 16)), NEWER_CHARACTERS.strip())
+    return re.compile(f"([{ranges}]+)")

@@ -13,7 +13,7 @@ from bpe.registry import get_encoding, list_encoding_names
 
 # Before a slash these name a model's API. Anything else there owns a repository on the hub, whose
 # tokenizer is its own however much its name looks like a model's.
-PROVIDERS = ("openai", "azure", "anthropic", "google", "gemini", "deepseek", "qwen", "ollama")
+PROVIDERS = {"anthropic", "azure", "deepseek", "gemini", "google", "ollama", "openai", "openrouter"}
 
 
 def load_encoding(

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from typing import Literal
@@ -22,7 +21,6 @@ NEWER_CHARACTERS = """
 LONG_RUN = 256
 
 
-@dataclass(frozen=True)
 class Normalizer:
     r"""One of the four normal forms.
 
@@ -30,8 +28,9 @@ class Normalizer:
     ('ガ平成㋿', '令和')
     """
 
-    form: Form
-    unicode_9: bool = True
+    def __init__(self, form: Form, unicode_9: bool = True) -> None:
+        self.form = form
+        self.unicode_9 = unicode_9
 
     def __call__(self, text: str) -> str:
         if unicodedata.is_normalized(self.form, text):

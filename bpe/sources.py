@@ -7,7 +7,7 @@ from bpe import llama, published
 from bpe.definition import Definition, specials
 from bpe.formats import gpt2_files, rank_file, tokenizer_json
 from bpe.formats.files import read_vocabulary_file
-from bpe.formats.json_fields import Json, blaming, is_json, read_object
+from bpe.formats.json_fields import Json, blaming, collector_paused, is_json, read_object
 from bpe.patterns import NAMED, Pattern
 from bpe.registry import published_definition
 from bpe.vocabulary import Vocabulary
@@ -44,11 +44,16 @@ def read(path: Path, pattern: str | None = None, name: str | None = None) -> Def
     data = read_vocabulary_file(path)
     if not is_json(path, data):
         return _read_rank_file(path, data, pattern, name or path.stem)
-    document = read_document(path, data)
     if name is None:
         name = path.absolute().parent.name if path.name in MODEL_FILES else path.stem
+    return _read_json(path, data, name or path.stem)
+
+
+@collector_paused()
+def _read_json(path: Path, data: bytes, name: str) -> Definition:
+    document = read_document(path, data)
     with blaming(path):
-        return tokenizer_json.read(document, name or path.stem, str(path.absolute()))
+        return tokenizer_json.read(document, name, str(path.absolute()))
 
 
 def read_document(path: Path, data: bytes | None = None) -> Json:

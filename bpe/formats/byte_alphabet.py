@@ -7,7 +7,8 @@ _HIDDEN = sorted({*range(256)} - {*_VISIBLE})
 
 BYTES_IN_ALPHABET_ORDER = bytes(_VISIBLE + _HIDDEN)
 ALPHABET = "".join(chr(b if b in _VISIBLE else 256 + _HIDDEN.index(b)) for b in range(256))
-_BYTE_OF_CHARACTER = codecs.charmap_build(ALPHABET)
+# The codec has a fast table only if byte 0 is NUL, so `unspell` puts that in for its spelling.
+_BYTE_OF_CHARACTER = codecs.charmap_build("\0" + ALPHABET[1:])
 
 
 def spell(token: bytes) -> str:
@@ -21,4 +22,5 @@ def spell(token: bytes) -> str:
 
 def unspell(text: str) -> bytes:
     """Undo `spell`. Raises UnicodeEncodeError on a character outside the alphabet."""
-    return codecs.charmap_encode(text, "strict", _BYTE_OF_CHARACTER)[0]
+    swapped = text.replace("\0", "\ufffd").replace(ALPHABET[0], "\0")
+    return codecs.charmap_encode(swapped, "strict", _BYTE_OF_CHARACTER)[0]

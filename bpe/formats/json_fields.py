@@ -35,7 +35,7 @@ def is_json(path: Path, data: bytes) -> bool:
 
 def read_object(path: Path, data: bytes | None = None) -> Json:
     data = read_vocabulary_file(path) if data is None else data
-    with blaming(path), _collector_paused():
+    with blaming(path):
         try:
             content = json.loads(data)
         except ValueError as error:
@@ -45,8 +45,8 @@ def read_object(path: Path, data: bytes | None = None) -> Json:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Each merge may be a list, and looking for cycles among them would double the time."""
+def collector_paused() -> Iterator[None]:
+    """Each merge may be a list, and looking for cycles among them would slow loading."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -5,12 +5,11 @@ that it takes to load a file and encode a book.
 """
 
 from array import array
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from operator import add, itemgetter
 from typing import Any
 
-from bpe.engines import reference
 from bpe.formats.byte_alphabet import ALPHABET, spell, unspell
 from bpe.limits import MAX_ID, MAX_TOKEN_BYTES, MAX_VOCABULARY_SIZE, check_limit
 from bpe.vocabulary import Vocabulary
@@ -36,7 +35,7 @@ def read_merges(vocab: dict[str, int], merges: list[Any]) -> "array[int]":
     if "" in vocab and ("" in lefts or "" in rights):
         raise ValueError("a merge has an empty part")
     try:
-        columns = [_ids(vocab, tokens) for tokens in (lefts, rights, [*map(add, lefts, rights)])]
+        columns = [_ids(vocab, lefts), _ids(vocab, rights), _merged_ids(vocab, lefts, rights)]
     except KeyError as error:
         token = error.args[0]
         raise ValueError(f"a merge needs {token[:40]!r}, which is not in the vocabulary") from None
@@ -50,7 +49,16 @@ def read_merges(vocab: dict[str, int], merges: list[Any]) -> "array[int]":
     return triples
 
 
-def _ids(vocab: dict[str, int], tokens: list[str]) -> tuple[int, ...]:
+def _merged_ids(vocab: dict[str, int], lefts: list[str], rights: list[str]) -> Sequence[int]:
+    """Most files list tokens in the order of their merges, which spares looking each one up."""
+    merged, tokens = list(map(add, lefts, rights)), list(vocab)
+    start = tokens.index(merged[0]) if merged and merged[0] in vocab else 0
+    if tokens[start : start + len(merged)] == merged:
+        return list(vocab.values())[start : start + len(merged)]
+    return _ids(vocab, merged)
+
+
+def _ids(vocab: dict[str, int], tokens: list[str]) -> Sequence[int]:
     # One call for all of them. It gives no tuple for fewer than two.
     return itemgetter(*tokens)(vocab) if len(tokens) > 1 else tuple(vocab[t] for t in tokens)
 
@@ -123,6 +131,8 @@ def _merged_alone(vocabulary: Vocabulary) -> Iterator[tuple[bytes, list[bytes], 
     Wherever a token forms in a text, its bytes merge in the order in which they do alone, since
     no merge has crossed its ends. So this shows every merge that can ever take place.
     """
+    from bpe.engines import reference  # reading a file has no need of it
+
     last = b""
 
     def watch(offset: int, left: bytes, right: bytes, priority: int) -> None:

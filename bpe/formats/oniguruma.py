@@ -111,11 +111,10 @@ class _Translator:
         if not regex_syntax.opens_class(part[0]):
             return self.spellings.get(part) or self._character(r"\{" if part == "{" else part)
         members = regex_syntax.tokens(part)
-        for member, following in zip(members, [*members[1:], ""], strict=True):
-            is_range_of_sets = following == "-" and re.fullmatch(r"\\[sSdDwWhHpP].*", member)
+        for member, following, third in zip(members, members[1:], [*members[2:], ""], strict=False):
             if member + following in ("--", "~~") or member.endswith(":]"):
                 raise _UntranslatableError(member if len(member) > 1 else member * 2)
-            if is_range_of_sets and member + "-]" not in part:
+            if following == "-" and third != "]" and re.match(r"\\[sSdDwWhHpP]", member):
                 raise _UntranslatableError(f"{member}- in a class")
         return "".join(self.spellings_in_class.get(m) or self._character(m) for m in members)
 

@@ -81,12 +81,12 @@ def _read_added_tokens(document: Json, vocab: dict[str, int], rescan: bool) -> l
     return list(added.values())
 
 
-def _check_distinct(added: list[AddedToken], normalizer: object) -> None:
+def _check_distinct(added: list[AddedToken], normalizer: Normalizer | None) -> None:
     """Of two added tokens with one id or one normal form, Hugging Face finds only one."""
     seen: dict[int | str, str] = {}
     for token in added:
         keys: list[int | str] = [token.id]
-        if token.normalized and callable(normalizer):
+        if token.normalized and normalizer:
             keys.append(normalizer(token.text))
         for key in keys:
             if (other := seen.setdefault(key, token.text)) != token.text:

@@ -1,0 +1,1 @@
+from bpe._portable import *  # noqa: F403

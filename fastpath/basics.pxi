@@ -1,0 +1,148 @@
+# Types, memory, and reading a str in place.
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
+from libc.stdint cimport uint8_t as u8, uint16_t as u16, uint32_t as u32, uint64_t as u64
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memchr, memcmp, memcpy, memset
+
+cdef extern from "intrinsics.h" nogil:
+    u64 load64(const void*)
+    int lowest_bit(u64)
+    int highest_bit(u64)
+    u64 fold_product(u64, u64)
+    u64 load_acquire(const u64*)
+    void store_release(u64*, u64)
+    bint swap_if_zero(u64*, u64)
+    u64 fetch_add(u64*, u64)
+    void prefetch(const void*)
+    bint rarely(bint)
+    void advise_huge_pages(void*, size_t)
+    Py_ssize_t small_int(PyObject*)
+    u64 bit_plane(const u8*, int)
+    void look_up_ascii(const u8*, const u8*, u8*)
+    u32 smallest_of_32(const u32*)
+    u32* write_set_bits(u64, u32, u32*)
+    void prepare_intrinsics()
+
+cdef extern from "Python.h":
+    const u32 NOTHING "UINT32_MAX"
+    void* PyUnicode_DATA(object)
+    int PyUnicode_KIND(object)
+    bint PyUnicode_IS_ASCII(object)
+    Py_ssize_t PyUnicode_GetLength(object) except -1
+    Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t) nogil
+
+prepare_intrinsics()
+
+cdef enum:
+    SLACK = 320  # bytes after the end of each buffer, which whole-word reads and writes may touch
+    CACHE_LINE = 64
+    HUGE_PAGE = 1 << 21
+
+
+cdef inline u64 bit(size_t number) noexcept nogil:
+    return <u64>1 << number
+
+
+cdef int out_of_memory() except -1 with gil:
+    raise MemoryError
+
+
+cdef int check_signals() except -1 with gil:
+    return PyErr_CheckSignals()
+
+
+cdef struct Buffer:  # memory that grows, and keeps its content
+    u8* data
+    size_t capacity
+
+
+cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    if rarely(size + SLACK > buffer.capacity):
+        grow(buffer, max(size + SLACK, buffer.capacity + buffer.capacity // 2))
+    return buffer.data
+
+
+cdef int grow(Buffer* buffer, size_t capacity) except -1 nogil:
+    cdef u8* data = <u8*>realloc(buffer.data, capacity)
+    if not data:
+        return out_of_memory()
+    buffer.data, buffer.capacity = data, capacity
+    return 0
+
+
+cdef inline Py_ssize_t append(Buffer* out, size_t size, const u8* data, size_t length) except -1 nogil:
+    memcpy(<u8*>reserve(out, size + length) + size, data, length)
+    return size + length
+
+
+cdef inline void release(Buffer* buffer) noexcept nogil:
+    free(buffer.data)
+    buffer.data, buffer.capacity = NULL, 0
+
+
+cdef void* zeroed_table(Buffer* owner, size_t size) except NULL nogil:
+    """Allocate a table that is read at random. Huge pages spare a large one most TLB misses."""
+    cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE else CACHE_LINE
+    release(owner)
+    owner.data = <u8*>calloc(size + alignment + SLACK, 1)
+    if not owner.data:
+        out_of_memory()
+    cdef u8* table = owner.data + -<size_t>owner.data % alignment
+    if size >= HUGE_PAGE:
+        advise_huge_pages(table, size)
+    return table
+
+
+cdef inline size_t power_of_two_from(size_t least) noexcept nogil:
+    return 1 if least <= 1 else bit(highest_bit(least - 1) + 1)
+
+
+cdef struct Text:  # the characters of a str, which the caller keeps alive
+    const void* data
+    size_t length
+    int width  # 1, 2 or 4 bytes each
+
+
+ctypedef fused Character:
+    u8
+    u16
+    u32
+
+
+cdef inline Text view(str text) except *:
+    cdef size_t length = PyUnicode_GetLength(text)
+    return Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text))
+
+
+cdef inline u32 character_at(const Text* text, size_t index) noexcept nogil:
+    return PyUnicode_READ(text.width, text.data, index) if index < text.length else 0
+
+
+cdef inline Text part_of(const Text* text, size_t start, size_t length) noexcept nogil:
+    return Text(<const u8*>text.data + start * text.width, length, text.width)
+
+
+@cython.final
+cdef class Texts:
+    """Views of many strs, which stay valid whatever other threads do to the caller's list."""
+
+    cdef tuple held
+    cdef Text* views
+    cdef size_t count, characters
+    cdef Buffer memory
+
+    def __cinit__(self, strings):
+        self.held = tuple(strings)
+        self.views = <Text*>reserve(&self.memory, len(self.held) * sizeof(Text))
+        for string in self.held:
+            self.views[self.count] = view(string)
+            self.characters += self.views[self.count].length
+            self.count += 1
+
+    def __dealloc__(self):
+        release(&self.memory)

@@ -1,0 +1,61 @@
+# The trainer's heap of pairs: the highest count first, and then the tie rule.
+
+cdef struct Symbol:
+    size_t offset, length  # of its bytes
+    u32 cells  # how many of the first symbols it is made of
+    u32 after_new, before_new  # during a merge: its pairs with the new symbol, if there are any
+
+
+cdef struct Candidate:
+    u64 count  # when it was queued; counts only fall
+    u32 left, right, pair
+
+
+cdef struct Queue:
+    Buffer memory
+    size_t size
+    bint by_bytes  # the greatest bytes win a tie, instead of the smallest ids
+    const Buffer* symbols
+    const Buffer* spellings
+
+
+cdef int compare_bytes(const Queue* queue, u32 one, u32 other) noexcept nogil:
+    cdef const Symbol* a = <const Symbol*>queue.symbols.data + one
+    cdef const Symbol* b = <const Symbol*>queue.symbols.data + other
+    cdef const u8* spellings = queue.spellings.data
+    cdef int order = memcmp(spellings + a.offset, spellings + b.offset, min(a.length, b.length))
+    return order if order else (a.length > b.length) - (a.length < b.length)
+
+
+cdef inline bint goes_first(const Queue* queue, const Candidate* a, const Candidate* b) noexcept nogil:
+    if a.count != b.count:
+        return a.count > b.count
+    if not queue.by_bytes:
+        return (<u64>a.left << 32 | a.right) < (<u64>b.left << 32 | b.right)
+    return (compare_bytes(queue, a.left, b.left) or compare_bytes(queue, a.right, b.right)) > 0
+
+
+cdef int push(Queue* queue, Candidate candidate) except -1 nogil:
+    cdef Candidate* heap = <Candidate*>reserve(&queue.memory, (queue.size + 1) * sizeof(Candidate))
+    cdef size_t at = queue.size
+    queue.size += 1
+    while at and goes_first(queue, &candidate, &heap[(at - 1) // 2]):
+        heap[at] = heap[(at - 1) // 2]
+        at = (at - 1) // 2
+    heap[at] = candidate
+    return 0
+
+
+cdef Candidate pop(Queue* queue) noexcept nogil:
+    cdef Candidate* heap = <Candidate*>queue.memory.data
+    cdef size_t at = 0, child
+    queue.size -= 1
+    cdef Candidate top = heap[0], last = heap[queue.size]
+    while 2 * at + 1 < queue.size:
+        child = 2 * at + 1
+        child += child + 1 < queue.size and goes_first(queue, &heap[child + 1], &heap[child])
+        if not goes_first(queue, &heap[child], &last):
+            break
+        heap[at], at = heap[child], child
+    heap[at] = last
+    return top

@@ -1,0 +1,3 @@
+"""The engine, built for any 64-bit processor."""
+
+include "all.pxi"

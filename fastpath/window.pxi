@@ -1,0 +1,169 @@
+# A window: a few thousand characters of a text, split and laid out as UTF-8 while they are in the
+# processor's nearest cache. The str itself is only read, and never gets a UTF-8 copy.
+
+cdef enum:
+    WINDOW_CHARACTERS = 8192
+    LONGEST_WINDOW = 1_000_000_000  # offsets into its UTF-8 must fit 32 bits
+    UNSETTLED_PIECES = 3  # what follows a window can change its last two pieces; one is margin
+    LEAD_IN = 8  # bytes before the first, for reads that look back
+
+
+cdef struct Window:
+    Text text
+    u64* starts  # a bit for each character that starts a piece
+    const u8* data  # UTF-8
+    u32* bounds  # part n is data[bounds[n]:bounds[n + 1]]; a part is a piece, or lies between seams
+    size_t parts
+    size_t known_offset, known_index  # a byte offset, and the character that starts there
+    Buffer start_memory, data_memory, bound_memory
+
+
+cdef void release_window(Window* window) noexcept nogil:
+    release(&window.start_memory)
+    release(&window.data_memory)
+    release(&window.bound_memory)
+
+
+cdef inline int check_piece_length(size_t length) except -1 nogil:
+    if rarely(length > LONGEST_WINDOW):
+        with gil:
+            raise ValueError(f"a piece is too long: the limit is {LONGEST_WINDOW:,} characters")
+    return 0
+
+
+cdef inline int open_window(Window* window, Text text) except -1 nogil:
+    check_piece_length(text.length)
+    window.text = text
+    window.starts = <u64*>reserve(&window.start_memory, text.length // 8 + 8)
+    return 0
+
+
+cdef int split_window(Window* window, const Shape* shape, const Text* text, size_t start) except -1 nogil:
+    """Split whole pieces from `start` on, where a piece must start."""
+    cdef size_t size = WINDOW_CHARACTERS, settled
+    cdef Text* part = &window.text
+    while True:
+        open_window(window, part_of(text, start, min(size, text.length - start)))
+        if part.width == 1:
+            find_starts(shape, part, <const u8*>part.data, window.starts)
+        elif part.width == 2:
+            find_starts(shape, part, <const u16*>part.data, window.starts)
+        else:
+            find_starts(shape, part, <const u32*>part.data, window.starts)
+        if start + part.length == text.length:
+            return 0
+        settled = part.length
+        for _ in range(UNSETTLED_PIECES):
+            settled = previous_start(window.starts, settled)
+        if settled:
+            part.length = settled
+            window.starts[settled // 64] &= bit(settled % 64) - 1
+            return 0
+        check_piece_length(size + 1)
+        size = min(2 * size, LONGEST_WINDOW)
+
+
+cdef int fill_window(Window* window, const Text* text, list pieces) except -1:
+    """Take the pieces that another splitter made, and the text that they join to."""
+    cdef size_t start = 0
+    open_window(window, text[0])
+    memset(window.starts, 0, text.length // 8 + 8)
+    for piece in pieces:
+        window.starts[start // 64] |= bit(start % 64) if start < text.length else 0
+        start += len(<str>piece)
+    return 0
+
+
+cdef inline u32 write_utf8(
+    const Character* characters, size_t count, u8* data, u32 offset, u32* offsets
+) noexcept nogil:
+    """Write a block at `offset`, and where each character went. Return the offset after it."""
+    cdef u32 words[64]
+    cdef u32 sizes[64]
+    cdef u32 point, word
+    cdef size_t n
+    for n in range(64):  # free of branches, so that it is vectorized
+        point = characters[n]
+        word = 0x80 | point & 63
+        words[n] = point if point < 0x80 else 0xC0 | point >> 6 | word << 8
+        sizes[n] = 1 + (point >= 0x80)
+        if Character is not u8:
+            word = 0x80 | point >> 6 & 63 | word << 8
+            words[n] = words[n] if point < 0x800 else 0xE0 | point >> 12 | word << 8
+            sizes[n] += point >= 0x800
+        if Character is u32:
+            word = 0x80 | point >> 12 & 63 | word << 8
+            words[n] = words[n] if point < 0x10000 else 0xF0 | point >> 18 | word << 8
+            sizes[n] += point >= 0x10000
+    for n in range(64):
+        offsets[n] = offset
+        memcpy(data + offset, &words[n], 4)
+        offset += sizes[n]
+    return offset if count == 64 else offsets[count]
+
+
+cdef inline int lay_out_characters(
+    Window* window, const Character* text, const Seams* seams
+) except -1 nogil:
+    cdef size_t length = window.text.length, base, count
+    cdef u8* data = <u8*>reserve(&window.data_memory, LEAD_IN + length * min(sizeof(Character) + 1, 4))
+    cdef u32* bounds = <u32*>reserve(&window.bound_memory, length * sizeof(u32))
+    cdef u32* bound = bounds
+    cdef u32* first
+    cdef Character spare[64]
+    cdef u32 offsets[64]
+    cdef const Character* characters
+    cdef u32 offset = 0, end
+    cdef u64 starts, wide
+    cdef int n
+    memset(data, 0, LEAD_IN)
+    data += LEAD_IN
+    for base in range(0, length, 64):
+        count, starts = min(length - base, 64), window.starts[base // 64]
+        characters = full_block(text + base, count, &spare[0])
+        wide = narrow(characters, data + offset)
+        if not wide:
+            bound = write_set_bits(starts, offset, bound)
+            offset += count
+            continue
+        end = write_utf8(characters, count, data, offset, offsets)
+        if seams and Character is not u8 and has_long_characters(characters):
+            wide &= ~starts
+            while wide:
+                n = lowest_bit(wide)
+                starts |= is_seam(seams, data + offsets[n]) << n
+                wide &= wide - 1
+        first, bound = bound, write_set_bits(starts, 0, bound)
+        for n in range(bound - first):
+            first[n] = offsets[first[n]]
+        offset = end
+    bound[0] = offset
+    window.data, window.bounds, window.parts = data, bounds, bound - bounds
+    window.known_offset = window.known_index = 0
+    return 0
+
+
+cdef inline bint has_long_characters(const Character* characters) noexcept nogil:
+    cdef Character bits = 0
+    cdef int n
+    for n in range(64):
+        bits |= characters[n]
+    return bits >> 11 != 0
+
+
+cdef int lay_out(Window* window, const Seams* seams) except -1 nogil:
+    """Write the window's UTF-8 and the bounds of its parts. Without `seams`, parts are pieces."""
+    if window.text.width == 1:
+        return lay_out_characters(window, <const u8*>window.text.data, seams)
+    if window.text.width == 2:
+        return lay_out_characters(window, <const u16*>window.text.data, seams)
+    return lay_out_characters(window, <const u32*>window.text.data, seams)
+
+
+cdef bint starts_piece(Window* window, size_t offset) noexcept nogil:
+    """Tell the start of a piece from a seam. Offsets must be asked for in order."""
+    while window.known_offset < offset:
+        window.known_index += window.data[window.known_offset] & 0xC0 != 0x80
+        window.known_offset += 1
+    cdef size_t index = window.known_index
+    return index == window.text.length or window.starts[index // 64] >> index % 64 & 1

@@ -1,0 +1,51 @@
+"""Builds the compiled engine. Without a C compiler the install goes on, and the reference runs."""
+
+import os
+import sys
+import sysconfig
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# BPE_CHECKED=1 turns Cython's checks back on, and adds AddressSanitizer and UBSan.
+CHECKED = os.environ.get("BPE_CHECKED") == "1"
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+
+if sys.platform == "win32":
+    FLAGS, AVX2_FLAGS = [], ["/arch:AVX2"]
+else:
+    FLAGS = ["-O1", "-g", *SANITIZERS] if CHECKED else ["-O3", "-g0"]
+    AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
+
+modules = {"cpu": [], "portable": []}
+if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+    modules["avx2"] = AVX2_FLAGS
+
+extensions = cythonize(
+    [
+        Extension(
+            f"bpe._{name}",
+            [f"fastpath/{name}.pyx"],
+            include_dirs=["fastpath"],
+            depends=glob("fastpath/*.h"),
+            extra_compile_args=FLAGS + flags,
+            extra_link_args=SANITIZERS,
+        )
+        for name, flags in modules.items()
+    ],
+    build_dir="build/checked" if CHECKED else "build/cython",
+    compiler_directives={
+        "language_level": 3,
+        "always_allow_keywords": False,
+        "auto_pickle": False,
+        "binding": False,
+        "cdivision": True,
+        "boundscheck": CHECKED,
+        "wraparound": False,
+    },
+)
+for extension in extensions:
+    extension.optional = True
+
+setup(ext_modules=extensions, options={"build_ext": {"parallel": 2}})

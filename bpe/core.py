@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Sequence, Set
     from os import PathLike
-    from typing import Literal
+    from typing import Literal, Self
 
     import numpy
     import tiktoken
@@ -67,7 +67,7 @@ class Encoding:
             )
 
     @classmethod
-    def from_definition(cls, definition: Definition, engine: str | None = None) -> Encoding:
+    def from_definition(cls, definition: Definition, engine: str | None = None) -> Self:
         encoding = cls.__new__(cls)
         encoding._start(definition, engine)
         return encoding

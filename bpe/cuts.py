@@ -44,7 +44,7 @@ class Cutter:
         self._normalizer = normalizer
         self._prefix_space = prefix_space
         # How far to each side of a cut the text decides whether it is safe.
-        self._reach = max(map(len, tokens), default=0) + 1
+        self.reach = max(map(len, tokens), default=0) + 1
 
     def next_cut(self, text: str, start: int, stop: int | None = None) -> int | None:
         """Return the first safe cut in `range(start, stop)`."""
@@ -58,8 +58,8 @@ class Cutter:
         # Python's idea of a letter may be newer than tiktoken's.
         if text[cut] != " " and (self._prefix_space or category(text[cut - 1])[0] not in "LN"):
             return False
-        left = text[max(cut - self._reach, 0) : cut]
-        around = left + text[cut : cut + self._reach]
+        left = text[max(cut - self.reach, 0) : cut]
+        around = left + text[cut : cut + self.reach]
         # A mark further on can move back past other marks, and join the letter before them.
         if self._normalizer and (
             self._normalizer(around) != around or category(around[-1])[0] == "M"
@@ -85,8 +85,8 @@ class Cutter:
         held: list[str] = []
         for block in blocks:
             # Only the new block is searched, so a text without any cut still takes linear time.
-            stop = max(len(block) - self._reach, 0)
-            cut = self.next_cut(block, self._reach, stop) if held else None
+            stop = max(len(block) - self.reach, 0)
+            cut = self.next_cut(block, self.reach, stop) if held else None
             if cut is None:
                 held.append(block)
             else:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from contextlib import suppress
 from functools import cache
+from itertools import chain, islice
 from threading import Thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from concurrent.futures import Executor, Future
     from typing import TypeVar
 
     Task = TypeVar("Task")
@@ -80,3 +83,35 @@ def run_all(
     if errors:
         raise errors[min(errors)]
     return [results[number] for number in range(len(tasks))]
+
+
+def stream(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None
+) -> Iterator[Result]:
+    """Yield `work(task)` in order. The calling thread makes the next tasks meanwhile."""
+    threads, remaining = usable_threads(threads), iter(tasks)
+    first = list(islice(remaining, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(work, chain(first, remaining))
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        yield from stream_on(pool, work, chain(first, remaining), 2 * threads)
+
+
+def stream_on(
+    executor: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
+) -> Iterator[Result]:
+    """Like `executor.map`, but with at most `ahead` tasks and results held at a time."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(executor.submit(work, task))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

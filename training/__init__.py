@@ -1,42 +1,122 @@
-"""Train a vocabulary."""
+"""Train a vocabulary: count the pieces of a corpus, then learn merges from the counts."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from __future__ import annotations
 
-from bpe.training.reference import Learner
-from bpe.training.steps import TrainingStep, take_step
-from bpe.training.ties import single_bytes
+from collections.abc import Iterable, Iterator, Mapping
+from operator import index
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
-from bpe.core import Encoding
-from bpe.engines.reference import split
-from bpe.patterns import Pattern
+from bpe.characters import mend_surrogates
+from bpe.corpus.folders import files_with_warning
+from bpe.corpus.reading import BLOCK_BYTES, Document, Extent, Reading, documents
+from bpe.definition import Definition
+from bpe.limits import check_limit
+from bpe.progress import progress_bar, total_size
+from bpe.training.counting import count_documents, count_on_workers, new_counter
+from bpe.training.learning import TrainedEncoding, learn
+from bpe.training.plan import Options, Plan, byte_vocabulary
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from bpe.training.counting import AnyCounter
 
 
 def train(
     texts: str | Iterable[str],
     vocab_size: int,
-    pattern: str = "cl100k",
-    special_tokens: Sequence[str] = (),
+    pattern: str | None = None,
+    special_tokens: Iterable[str] = (),
+    ties: str = "ids",
+    **options: Unpack[Options],
+) -> TrainedEncoding:
+    """Learn a vocabulary of `vocab_size` tokens, special ones included, from one or many texts.
+
+    `pattern` is "cl100k" (the default), "gpt2", "o200k", "none" or a regex.
+
+    >>> enc = train("aaabdaaabac", 259)
+    >>> enc.decode_tokens_bytes([256, 257, 258])
+    [b'aa', b'ab', b'aaab']
+    """
+    plan = Plan(vocab_size, pattern, special_tokens, ties, **options)
+    return learn(plan, _count_texts(plan, [texts] if isinstance(texts, str) else texts))
+
+
+def train_files(
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    vocab_size: int,
+    pattern: str | None = None,
+    special_tokens: Iterable[str] = (),
     ties: str = "ids",
     *,
-    on_step: Callable[[TrainingStep], object] | None = None,
-    engine: str | None = None,
-) -> Encoding:
-    rule = Pattern.named(pattern)
-    texts = [texts] if isinstance(texts, str) else texts
-    counts = Counter(piece.encode() for text in texts for piece in split(rule, text))
-    tokens = single_bytes(ties)
-    table = bytes.maketrans(b"".join(tokens), bytes(range(256)))
-    learner = Learner([(p.translate(table), n) for p, n in counts.items()], tokens, ties)
-    while len(learner.tokens) < vocab_size - len(special_tokens) and (pair := learner.best_pair()):
-        if on_step is None:
-            learner.merge(pair)
-        else:
-            on_step(take_step(learner, pair))
-    return Encoding(
-        "trained",
-        pat_str=rule.regex,
-        mergeable_ranks={token: n for n, token in enumerate(learner.tokens)},
-        special_tokens={text: n for n, text in enumerate(special_tokens, len(learner.tokens))},
-        engine=engine,
-    )
+    executor: Executor | None = None,
+    field: str | None = None,
+    format: str | None = None,
+    charset: str = "utf-8-sig",
+    **options: Unpack[Options],
+) -> TrainedEncoding:
+    """Like `train`, on files and folders. With an `executor`, its workers read and count them."""
+    plan = Plan(vocab_size, pattern, special_tokens, ties, **options)
+    reading = Reading(charset, field, format)
+    return learn(plan, _count_files(plan, files_with_warning(paths, reading), reading, executor))
+
+
+def train_from_counts(
+    counts: Mapping[str, int] | Mapping[bytes, int],
+    vocab_size: int,
+    pattern: str | None = None,
+    special_tokens: Iterable[str] = (),
+    ties: str = "ids",
+    **options: Unpack[Options],
+) -> TrainedEncoding:
+    """Like `train`, on pieces that are already split and counted.
+
+    >>> train_from_counts({"ee": 2**31, "xy": 5}, 257).decode([256])
+    'ee'
+    """
+    plan = Plan(vocab_size, pattern, special_tokens, ties, **options)
+    specials = {token.text.encode() for token in _rules(plan).added_tokens}
+    counter, total = new_counter(plan.start.pattern, plan.engine), 0
+    for piece, count in counts.items():
+        if isinstance(count, bool) or not hasattr(count, "__index__") or count < 0:
+            raise ValueError(f"the count of {piece!r:.60} is {count!r:.60}, not 0, 1, 2 ...")
+        data = piece if isinstance(piece, bytes) else mend_surrogates(piece).encode()
+        total += len(data) * index(count)
+        check_limit("the number of bytes that the counts add up to", total, 2**63)
+        if data and data not in specials:
+            counter.add(data, index(count))
+    return learn(plan, counter)
+
+
+def _rules(plan: Plan) -> Definition:
+    """All that counting needs to know. It is small, since each worker gets a copy."""
+    return plan.define(byte_vocabulary(), plan.start.max_id + 1)
+
+
+def _count_texts(plan: Plan, texts: Iterable[str]) -> AnyCounter:
+    with progress_bar(plan.progress, "Reading", None) as advance:
+
+        def as_documents() -> Iterator[Document]:
+            for text in texts:
+                if not isinstance(text, str):
+                    raise TypeError(f"expected texts as str, got {type(text).__name__}")
+                yield Document("text", (text,) if len(text) <= BLOCK_BYTES else _blocks(text))
+                advance(1)
+
+        return count_documents(_rules(plan), plan.engine, as_documents(), plan.threads)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    return (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
+
+
+def _count_files(
+    plan: Plan, files: list[Path], reading: Reading, executor: Executor | None
+) -> AnyCounter:
+    with progress_bar(plan.progress, "Reading", total_size(files), in_bytes=True) as advance:
+        if executor:
+            return count_on_workers(_rules(plan), plan.engine, files, reading, executor, advance)
+        texts = (text for path in files for text in documents(Extent(path), reading, advance))
+        return count_documents(_rules(plan), plan.engine, texts, plan.threads)

@@ -43,6 +43,7 @@ class Learner:
         for piece, count in pieces:
             self.row += [*piece, EDGE]
             self.weights += [count] * (len(piece) + 1)
+        self.token_count = sum(w for n, w in zip(self.row, self.weights, strict=True) if n != EDGE)
         self.before = list(range(-1, len(self.row) - 1))
         self.after = list(range(1, len(self.row) + 1))
 
@@ -52,6 +53,9 @@ class Learner:
         for place in range(len(self.row) - 1):
             self._add(place)
         self._enqueue(self.places)
+
+    def count(self, pair: Pair) -> int:
+        return self.counts[pair]
 
     def standing(self, pair: Pair) -> tuple[int, Any]:
         """Return a key that sorts the best pair first: by count, then by the tie rule."""
@@ -85,6 +89,7 @@ class Learner:
             self.row[place], self.row[right] = len(self.tokens) - 1, GONE
             self.after[place] = self.after[right]
             self.before[self.after[place]] = place
+            self.token_count -= self.weights[place]
             new_pairs |= {self._add(left), self._add(place)}
         self._enqueue(new_pairs)
         return self.tokens[-1]
@@ -111,9 +116,6 @@ class Learner:
             self.places[pair].remove(place)
 
     def _enqueue(self, pairs: Iterable[Pair]) -> None:
-        for pair in pairs:
-            length = (
-                len(self.tokens[pair[0]]) + len(self.tokens[pair[1]]) if self.counts[pair] else 0
-            )
-            if 0 < length <= self.max_token_length:
+        for pair in filter(self.counts.get, pairs):
+            if len(self.tokens[pair[0]]) + len(self.tokens[pair[1]]) <= self.max_token_length:
                 heappush(self.queue, (self.standing(pair), pair))

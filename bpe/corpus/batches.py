@@ -7,6 +7,7 @@ from bpe.corpus.reading import Document
 from bpe.cuts import Cutter
 
 BATCH_CHARACTERS = 2**22
+TASK_CHARACTERS = 2**19  # for one thread
 BATCH_TEXTS = 2**15
 
 
@@ -15,6 +16,15 @@ class Batch(NamedTuple):
 
     texts: list[str]
     document_ends: list[int]  # for each document that ends here, how many texts come before its end
+
+    def by_document(self) -> Iterator[tuple[list[str], bool]]:
+        """Yield the texts of each document, and whether the document ends with them."""
+        start = 0
+        for end in self.document_ends:
+            yield self.texts[start:end], True
+            start = end
+        if start < len(self.texts):
+            yield self.texts[start:], False
 
 
 def batches(

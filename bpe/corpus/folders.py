@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +35,19 @@ def find_files(
             files += _walk(path, _rules_above(path.resolve()), reading, on_skip)
         else:
             files.append(path)
+    return files
+
+
+def files_with_warning(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], reading: Reading
+) -> list[Path]:
+    """Like `find_files`, for one path or many, with one warning for all that is left out."""
+    skipped: list[str] = []
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = find_files(listed, reading, lambda path, why: skipped.append(f"{path} ({why})"))
+    if skipped:
+        more = f" and {len(skipped) - 20:,} more" if len(skipped) > 20 else ""
+        warnings.warn(f"left out {', '.join(skipped[:20])}{more}", stacklevel=3)
     return files
 
 

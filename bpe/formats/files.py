@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -46,8 +46,10 @@ def write_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def check_writable(path: Path) -> None:
-    """Fail now if a result could not be written later."""
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Fail now if a result could not be written later, or would replace an input."""
+    if path.is_file() and any(other.exists() and other.samefile(path) for other in inputs):
+        raise ValueError(f"cannot write {path}: it is one of the inputs")
     folder = path.resolve().parent
     if path.is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")

@@ -1,0 +1,42 @@
+"""The option that hands work to a Dask cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from bpe.extras import needs_extra
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+CONNECT_SECONDS = 10
+
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then read the files."
+)
+threads_option = click.option(
+    "--threads", "num_threads", type=click.IntRange(1), help="[default: the CPUs, up to 8]"
+)
+
+
+@contextmanager
+def executor_at(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    with needs_extra("dask", "--scheduler"):
+        from distributed import Client, KilledWorker
+
+    with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
+        if not client.nthreads():
+            from bpe.cli.output import note
+
+            note(f"waiting for a worker to join {address}")
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise OSError(f"workers keep dying on one task: {error}") from None

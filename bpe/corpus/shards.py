@@ -1,0 +1,58 @@
+"""Cut files into tasks that workers on any machine can read on their own."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bpe.corpus.reading import STANDARD_INPUT, Extent, Reading, is_compressed
+from bpe.cuts import Cutter
+
+SHARD_BYTES = 2**26
+SEARCH_BYTES = 2**16
+TASKS_AHEAD = 128
+
+
+def shards(files: Iterable[Path], reading: Reading, cutter: Cutter) -> Iterator[list[Extent]]:
+    """Yield tasks of about SHARD_BYTES: parts of large files, and groups of small ones."""
+    group: list[Extent] = []
+    total = 0
+    for path in files:
+        if path == STANDARD_INPUT or not path.is_file():
+            raise ValueError(f"workers cannot read {Extent(path).name}; save it to a file first")
+        cuts = list(_cuts(path, reading, cutter))
+        for start, stop in zip([0, *cuts], [*cuts, None], strict=True):
+            group.append(Extent(path.absolute(), start, stop))
+            total += size_of(group[-1])
+            if stop or total >= SHARD_BYTES:
+                yield group
+                group, total = [], 0
+    if group:
+        yield group
+
+
+def size_of(extent: Extent) -> int:
+    return (extent.stop or extent.path.stat().st_size) - extent.start
+
+
+def _cuts(path: Path, reading: Reading, cutter: Cutter) -> Iterator[int]:
+    """Only in plain UTF-8 can a reader start in the middle."""
+    kind, size = reading.format_of(path), path.stat().st_size
+    is_utf8 = codecs.lookup(reading.charset).name in ("utf-8", "utf-8-sig")
+    if kind == "parquet" or is_compressed(path) or not is_utf8:
+        return
+    with open(path, "rb") as file:
+        offset = SHARD_BYTES
+        while offset < size:
+            file.seek(offset)
+            data = file.read(SEARCH_BYTES)
+            cut = data.find(b"\n") + 1 if kind == "jsonl" else _cut_in_text(data, cutter)
+            if cut and offset + cut < size:
+                yield offset + cut
+            offset += cut + SHARD_BYTES if cut else len(data)
+
+
+def _cut_in_text(data: bytes, cutter: Cutter) -> int:
+    # The first and last characters may be broken. What else is broken, the reader will report.
+    text = data.decode(errors="surrogateescape")
+    cut = cutter.next_cut(text, cutter.reach + 3, max(len(text) - cutter.reach - 3, 0))
+    return len(text[: cut or 0].encode(errors="surrogateescape"))

@@ -1,0 +1,149 @@
+"""Turn a corpus into one array of ids on disk, in bounded memory."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+import numpy
+from numpy.lib.format import dtype_to_descr, write_array_header_1_0
+
+from bpe.core import ALL, NONE, Encoding
+from bpe.corpus.batches import TASK_CHARACTERS, Batch, batches
+from bpe.corpus.folders import files_with_warning
+from bpe.corpus.reading import Document, Extent, OnRead, Reading, documents
+from bpe.corpus.shards import TASKS_AHEAD, shards, size_of
+from bpe.formats.files import check_writable, replacing
+from bpe.progress import progress_bar, total_size
+from bpe.threads import stream, stream_on
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from numpy.typing import NDArray
+
+    Ids = NDArray[numpy.unsignedinteger]
+
+
+class Job(NamedTuple):
+    encoding: Encoding
+    special: bool = False
+    separator: int | None = None  # goes between documents
+
+    @property
+    def dtype(self) -> numpy.dtype[numpy.unsignedinteger]:
+        return numpy.min_scalar_type(self.encoding.max_token_value).newbyteorder("<")
+
+    def arrays(self, texts: Iterable[Document], threads: int | None = None) -> Iterator[Ids]:
+        """Yield the ids, with the separator after each document."""
+        pipeline = self.encoding.pipeline(ALL if self.special else NONE)
+        dtype = self.dtype
+        separator = b"" if self.separator is None else numpy.uint32(self.separator).tobytes()
+
+        def encode(batch: Batch) -> Ids:
+            packs: list[bytes | bytearray] = []
+            for texts, is_finished in batch.by_document():
+                for text in texts:
+                    packs += pipeline.packs(text, 1)
+                packs.append(separator * is_finished)
+            return numpy.frombuffer(b"".join(packs), numpy.uint32).astype(dtype, copy=False)
+
+        return stream(encode, batches(texts, pipeline.cutter, TASK_CHARACTERS), threads)
+
+
+def encode_files(
+    encoding: Encoding,
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    output: str | PathLike[str],
+    *,
+    end_of_text: bool | str = False,
+    special: bool = False,
+    executor: Executor | None = None,
+    field: str | None = None,
+    format: str | None = None,
+    charset: str = "utf-8-sig",
+    num_threads: int | None = None,
+    progress: bool = False,
+) -> int:
+    """Write the ids of files and folders to a `.npy` or raw `.bin` file. Return how many they are.
+
+    `end_of_text` puts `<|endoftext|>`, or the special token that it names, between documents.
+    """
+    job = Job(encoding, special, separator_id(encoding, end_of_text))
+    reading = Reading(charset, field, format)
+    files = files_with_warning(paths, reading)
+    check_writable(Path(output), files)
+    with progress_bar(progress, "Encoding", total_size(files), in_bytes=True) as advance:
+        if executor:
+            arrays = _from_workers(job, files, reading, executor, Path(output).parent, advance)
+        else:
+            texts = (text for path in files for text in documents(Extent(path), reading, advance))
+            arrays = job.arrays(texts, num_threads)
+        return write_ids(job, arrays, Path(output))
+
+
+def separator_id(encoding: Encoding, end_of_text: bool | str) -> int | None:
+    if end_of_text is False:
+        return None
+    name = "<|endoftext|>" if end_of_text is True else end_of_text
+    if name not in encoding.special_tokens_set:
+        known = ", ".join(list(encoding.definition.special_tokens)[:5]) or "none"
+        raise ValueError(f"{encoding.name} has no special token {name}; it has {known}")
+    return encoding.definition.special_tokens[name]
+
+
+def write_ids(job: Job, arrays: Iterable[Ids], output: Path) -> int:
+    """Write the arrays as one, less the separator after the last document."""
+    if output.suffix not in (".npy", ".bin"):
+        raise ValueError(f"cannot tell the format of {output}; end it in .npy or .bin")
+    count, held = 0, numpy.empty(0, job.dtype)
+    with replacing(output) as file:
+        _write_header(file, output, job, count)
+        for ids in filter(len, arrays):
+            file.write(held.data)
+            count, held = count + len(held), ids
+        held = held if job.separator is None else held[:-1]
+        file.write(held.data)
+        if output.suffix == ".npy":
+            file.seek(0)  # numpy pads the header, so that a longer number fits
+            _write_header(file, output, job, count + len(held))
+    return count + len(held)
+
+
+def _write_header(file: BinaryIO, output: Path, job: Job, count: int) -> None:
+    if output.suffix == ".npy":
+        header = {"descr": dtype_to_descr(job.dtype), "fortran_order": False, "shape": (count,)}
+        write_array_header_1_0(file, header)
+
+
+def _from_workers(
+    job: Job, files: list[Path], reading: Reading, executor: Executor, folder: Path, on_read: OnRead
+) -> Iterator[Ids]:
+    """Workers write their parts beside the output, since one part may not fit in memory."""
+    cutter = job.encoding.pipeline(ALL if job.special else NONE).cutter
+    parts = Path(tempfile.mkdtemp(prefix=".bpe-parts-", dir=folder)).absolute()
+    try:
+        tasks = [(parts / str(n), task) for n, task in enumerate(shards(files, reading, cutter))]
+        finished = stream_on(executor, partial(_encode_shard, job, reading), tasks, TASKS_AHEAD)
+        for (part, extents), _ in zip(tasks, finished, strict=True):
+            with open(part, "rb") as file:
+                while data := file.read(2**22):
+                    yield numpy.frombuffer(data, job.dtype)
+            part.unlink()
+            on_read(sum(map(size_of, extents)))
+    finally:
+        shutil.rmtree(parts, ignore_errors=True)
+
+
+def _encode_shard(job: Job, reading: Reading, task: tuple[Path, list[Extent]]) -> None:
+    part, extents = task
+    with replacing(part) as file:
+        for extent in extents:
+            goes_on = extent.stop is not None and reading.format_of(extent.path) == "text"
+            own = job._replace(separator=None) if goes_on else job
+            file.writelines(ids.data for ids in own.arrays(documents(extent, reading), 1))

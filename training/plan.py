@@ -1,0 +1,136 @@
+"""The options of a training run, checked before any work starts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from operator import index
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+from bpe.core import Encoding
+from bpe.definition import AddedToken, Definition
+from bpe.engines import choose_engine
+from bpe.limits import MAX_TOKEN_BYTES, MAX_VOCABULARY_SIZE, check_limit
+from bpe.patterns import Pattern
+from bpe.threads import check_threads
+from bpe.training.ties import TIES, single_bytes
+from bpe.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from bpe.training.steps import TrainingStep
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every `train` function. docs/training.md describes them."""
+
+    min_frequency: int
+    max_token_length: int | None
+    base: Encoding | str | PathLike[str] | None
+    name: str
+    engine: str | None
+    num_threads: int | None
+    progress: bool
+    plot: str | PathLike[str] | None
+    on_step: Callable[[TrainingStep], object] | None
+
+
+class Plan:
+    def __init__(
+        self,
+        vocab_size: int,
+        pattern: str | None,
+        special_tokens: Iterable[str],
+        ties: str,
+        *,
+        min_frequency: int = 1,
+        max_token_length: int | None = None,
+        base: Encoding | str | PathLike[str] | None = None,
+        name: str = "trained",
+        engine: str | None = None,
+        num_threads: int | None = None,
+        progress: bool = False,
+        plot: str | PathLike[str] | None = None,
+        on_step: Callable[[TrainingStep], object] | None = None,
+    ) -> None:
+        if ties not in TIES:
+            raise ValueError(f"unknown tie rule {ties!r}; choose {', '.join(TIES)}")
+        if min_frequency < 0:
+            raise ValueError(f"the minimum frequency cannot be negative: {min_frequency}")
+        if max_token_length is not None and max_token_length < 1:
+            raise ValueError(f"the longest token must be at least 1 byte, not {max_token_length}")
+        needs_reference = ties == "first" or on_step is not None
+        if needs_reference and engine == "cython":
+            raise ValueError("the tie rule 'first' and showing the steps need the python engine")
+        check_threads(num_threads)
+        self.vocab_size = index(vocab_size)
+        self.ties = ties
+        self.min_frequency = min_frequency
+        self.max_token_length = min(max_token_length or MAX_TOKEN_BYTES, MAX_TOKEN_BYTES)
+        self.name = name
+        self.result_engine = choose_engine(engine)
+        self.engine = "python" if needs_reference else self.result_engine
+        # The reference gains nothing from threads, and "first" needs the pieces in order.
+        self.threads = 1 if self.engine == "python" else num_threads
+        self.progress = progress
+        self.on_step = on_step
+        self.plot = None if plot is None else _checked_plot(Path(plot))
+        self.base = None if base is None else _loaded(base, engine)
+        self.start = _starting_point(self.base, pattern, ties)
+        self.new_specials = _new_specials(special_tokens, self.start)
+        self.merges = self.vocab_size - self.start.max_id - 1 - len(self.new_specials)
+        check_limit("the vocabulary size", self.vocab_size, MAX_VOCABULARY_SIZE)
+        if self.merges < 0:
+            start = f"the ids of {self.start.name}" if base else "the 256 bytes"
+            raise ValueError(
+                f"a vocabulary size of {vocab_size:,} is too small: {start} and the special tokens "
+                f"take {vocab_size - self.merges:,}"
+            )
+
+    def define(self, vocabulary: Vocabulary, first_special_id: int) -> Definition:
+        """Return the starting point with another vocabulary, and with the new special tokens."""
+        old = self.start
+        added = [AddedToken(text, n) for n, text in enumerate(self.new_specials, first_special_id)]
+        tokens = old.added_tokens + added
+        return Definition(
+            self.name, vocabulary, old.pattern, tokens, old.normalizer, old.prefix_space
+        )
+
+
+def byte_vocabulary(ties: str = "ids") -> Vocabulary:
+    return Vocabulary.from_ids({token: n for n, token in enumerate(single_bytes(ties))})
+
+
+def _starting_point(base: Encoding | None, pattern: str | None, ties: str) -> Definition:
+    if base is None:
+        rule = Pattern.named("cl100k" if pattern is None else pattern)
+        rule.check()
+        return Definition("bytes", byte_vocabulary(ties), rule)
+    if pattern is not None and Pattern.named(pattern).steps != base.definition.pattern.steps:
+        raise ValueError(f"{base.name} has its own pattern; leave the pattern out to extend it")
+    return base.definition
+
+
+def _new_specials(texts: Iterable[str], start: Definition) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError(f"special_tokens must be a list, such as [{texts!r}]")
+    # A set has no order of its own, and the ids must not change from run to run.
+    listed = sorted(texts) if isinstance(texts, set | frozenset) else list(texts)
+    if len(set(listed)) < len(listed):
+        twice = next(text for text in listed if listed.count(text) > 1)
+        raise ValueError(f"the special token {twice!r} is listed twice")
+    known = {token.text for token in start.added_tokens}
+    return [AddedToken(text, 0).text for text in listed if text not in known]
+
+
+def _loaded(base: Encoding | str | PathLike[str], engine: str | None) -> Encoding:
+    from bpe.loading import load_encoding
+
+    return base if isinstance(base, Encoding) else load_encoding(base, engine=engine)
+
+
+def _checked_plot(path: Path) -> Path:
+    from bpe.training.plot import check_plot_path
+
+    check_plot_path(path)
+    return path

@@ -1,0 +1,35 @@
+"""Compression against vocabulary size, to help pick a size."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bpe.extras import needs_extra
+from bpe.formats.files import check_writable, replacing
+
+if TYPE_CHECKING:
+    from bpe.training.learning import TrainedEncoding
+
+with needs_extra("plot", "Plotting"):
+    from matplotlib.backend_bases import FigureCanvasBase
+    from matplotlib.figure import Figure
+
+
+def check_plot_path(path: Path) -> None:
+    check_writable(path)
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"cannot tell the picture format of {path}; end it in .png, .svg or .pdf")
+
+
+def draw(encoding: TrainedEncoding, path: Path) -> None:
+    summary = encoding.summary
+    sizes = range(encoding.n_vocab - summary.merges, encoding.n_vocab + 1)
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(sizes, [summary.text_bytes / tokens for tokens in summary.curve])
+    axes.set(xlabel="vocabulary size", ylabel="bytes per token on the training text")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.grid(alpha=0.3)
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bpe.definition import Definition
     from bpe.pipeline import Pipeline
 
-STRIDE_SHARE = 0.9  # of the tokens that are left, so that a stride seldom goes too far
+STRIDE_SHARE = 0.75  # of the tokens that are left, so that a stride seldom goes too far
 SHORTEST_STRIDE = 128  # tokens
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 

@@ -24,8 +24,20 @@ if TYPE_CHECKING:
 
 RULE_OF_THUMB = 4  # characters a token
 TASKS_AT_ONCE = 16
-_IS_BLANK = numpy.zeros(ord(max(WHITESPACE)) + 2, bool)  # the last stands for all that follow
-_IS_BLANK[list(map(ord, WHITESPACE))] = True
+
+
+class _NumberSet:
+    """Looks whole arrays up in a table, which `numpy.isin` would build anew for each."""
+
+    def __init__(self, members: list[int]) -> None:
+        self._table = numpy.zeros(max(members, default=0) + 2, bool)  # the last: all that follow
+        self._table[members] = True
+
+    def holds(self, numbers: NDArray[numpy.uint32]) -> NDArray[numpy.bool_]:
+        return self._table.take(numbers, mode="clip")
+
+
+_BLANKS = _NumberSet(list(map(ord, WHITESPACE)))
 
 
 class Comparison(NamedTuple):
@@ -121,7 +133,7 @@ class _Meter:
         for pipeline, splitting_ids in zip(self._pipelines, self._splitting_ids, strict=True):
             packs = (pack for text in texts for pack in pipeline.packs(text))
             ids = numpy.frombuffer(b"".join(packs), "I")
-            split = 0 if is_ascii else numpy.count_nonzero(numpy.isin(ids, splitting_ids))
+            split = 0 if is_ascii else numpy.count_nonzero(splitting_ids.holds(ids))
             counts += len(ids), int(split)
         return counts
 
@@ -133,11 +145,11 @@ def _size(text: str) -> int:
 def _word_starts(text: str) -> int:
     """Count the blanks that something else follows. `str.split` takes several times as long."""
     points = numpy.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    is_blank = _IS_BLANK.take(points, mode="clip")
+    is_blank = _BLANKS.holds(points)
     return int(numpy.count_nonzero(is_blank[:-1] > is_blank[1:]))
 
 
-def _splitting_ids(vocabulary: Vocabulary) -> NDArray[numpy.uint32]:
+def _splitting_ids(vocabulary: Vocabulary) -> _NumberSet:
     """Return the tokens that begin a character and do not finish it.
 
     Every character that is split across tokens begins in exactly one of these.
@@ -148,4 +160,4 @@ def _splitting_ids(vocabulary: Vocabulary) -> NDArray[numpy.uint32]:
     for distance, first_lead_byte in enumerate([0xC0, 0xE0, 0xF0], 1):
         places = bounds[1:] - distance
         splits |= (places >= bounds[:-1]) & (blob.take(places, mode="clip") >= first_lead_byte)
-    return numpy.frombuffer(vocabulary.id_list, numpy.uint32)[splits]
+    return _NumberSet(numpy.frombuffer(vocabulary.id_list, numpy.uint32)[splits].tolist())

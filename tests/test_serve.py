@@ -53,6 +53,7 @@ def test_tokens_are_tiktokens(send, text):
     assert all(block["html"].count("data-id") == block["size"] for block in answer["blocks"])
 
 
+@pytest.mark.filterwarnings("ignore:training stopped")
 @settings(max_examples=40)
 @given(
     (tricky_text | st.text("ab ", max_size=60)).filter(bool),
@@ -62,9 +63,9 @@ def test_tokens_are_tiktokens(send, text):
 def test_the_curve_is_the_real_count_after_each_merge(text, pattern, ties):
     toy = Toy(text, 30, pattern, ties, None)
     assert toy.lengths == [toy.after(n).count(text) for n in range(len(toy.lengths))]
-    last = toy.after(30)
-    for token_id in range(256, last.n_vocab):
-        assert b"".join(toy.pairs[token_id]) == last.decode_single_token_bytes(token_id)
+    steps = []
+    bpe.train(text, 256 + 30, pattern, ties=ties, on_step=steps.append)
+    assert [toy.halves(step.id) for step in steps] == [step.winner[:2] for step in steps]
 
 
 def test_the_download_is_the_vocabulary_at_that_step(send, tmp_path):

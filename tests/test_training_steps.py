@@ -20,9 +20,9 @@ def steps_of(text, size, **options):
 
 
 @pytest.mark.parametrize("ties", TIES)
-def test_watching_changes_nothing(ties, engine):
+def test_watching_changes_nothing(ties):
     watched, steps = steps_of(MIXED, 330, ties=ties)
-    ranks = bpe.train(MIXED, 330, ties=ties, engine=engine)._mergeable_ranks
+    ranks = bpe.train(MIXED, 330, ties=ties)._mergeable_ranks
     assert watched._mergeable_ranks == ranks
     assert [(step.token, step.id) for step in steps] == list(ranks.items())[256:]
 

@@ -1,3 +1,4 @@
+import warnings
 import webbrowser
 from contextlib import suppress
 from threading import Thread
@@ -25,6 +26,7 @@ def command(choice: Choice, port: int, open_page: bool) -> None:
 
     given = choice.encodings if choice.sources or choice.models else {}
     server = make_server(Answers(given, choice.engine))
+    warnings.filterwarnings("ignore", "training stopped")  # the page says so itself
     with listen(port) as listener, suppress(KeyboardInterrupt):
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         print(f"Serving {address} until Ctrl+C", flush=True)

@@ -65,10 +65,14 @@ class Answers:
     def merges(self, request: Json) -> Json:
         """List the latest merges up to a step, the last first."""
         toy = self._toy(request)
-        step = _number(request, "step", len(toy.saved))
+        step = _number(request, "step", toy.merges)
         return {
             "merges": [
-                {"id": BYTES + n, "html": html.merge(*toy.pairs[BYTES + n]), "saved": toy.saved[n]}
+                {
+                    "id": BYTES + n,
+                    "html": html.merge(*toy.halves(BYTES + n)),
+                    "saved": toy.lengths[n] - toy.lengths[n + 1],
+                }
                 for n in range(step)[::-1][:RECENT_MERGES]
             ]
         }
@@ -95,7 +99,7 @@ class Answers:
 
     def _toy_at_step(self, recipe: Json) -> Encoding:
         toy = self._toy(recipe)
-        return toy.after(_number(recipe, "step", len(toy.saved)))
+        return toy.after(_number(recipe, "step", toy.merges))
 
 
 def _blocks(spans: Iterator[str]) -> Iterator[Json]:

@@ -1,10 +1,5 @@
 """The vocabulary that the page trains, and what it was like after each merge."""
 
-from collections import Counter
-from functools import partial
-from itertools import accumulate
-from operator import sub
-
 from bpe.core import Encoding
 from bpe.engines import reference
 from bpe.training import train
@@ -17,21 +12,16 @@ class Toy:
 
     def __init__(self, text: str, merges: int, pattern: str, ties: str, engine: str | None) -> None:
         self._trained = train(text, BYTES + merges, pattern, ties=ties, engine=engine)
+        self._tokens = self._trained.definition.vocabulary.token_list()
+        self.merges = len(self._tokens) - BYTES
+        self.lengths = self._trained.summary.curve
+
+    def halves(self, token_id: int) -> tuple[bytes, bytes]:
+        """Return the pair that a token was learned from, which is the last to merge in it."""
+        pairs = []
         vocabulary = self._trained.definition.vocabulary
-        self._tokens = vocabulary.token_list()
-        self.pairs: dict[int, tuple[bytes, bytes]] = {}  # the halves of each learned token
-        # Encoding the text takes the merges again in the order of learning, so one pass over it
-        # tells how many tokens each of them saved.
-        saved: Counter[int] = Counter()
-
-        def watch(occurrences: int, _: int, left: bytes, right: bytes, rank: int) -> None:
-            saved[rank] += occurrences
-            self.pairs[rank] = left, right
-
-        for piece, occurrences in Counter(self._trained.split(text)).items():
-            reference.merge(vocabulary, piece.encode(), partial(watch, occurrences))
-        self.saved = [saved[rank] for rank in range(BYTES, len(self._tokens))]
-        self.lengths = list(accumulate(self.saved, sub, initial=len(text.encode())))
+        reference.merge(vocabulary, self._tokens[token_id], lambda *merge: pairs.append(merge[1:3]))
+        return pairs[-1]
 
     def after(self, merges: int) -> Encoding:
         return Encoding(

@@ -2,11 +2,11 @@ import socket
 
 import pytest
 import requests
-from bpe.training.ties import TIES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bpe
+from bpe.training.ties import TIES
 from bpe.web.answers import MAX_MERGES, MAX_TEXT_BYTES, Answers
 from bpe.web.server import MAX_REQUEST_BYTES
 from bpe.web.toy import Toy

@@ -2,15 +2,15 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-from bpe.training.reference import Learner
-from bpe.training.steps import SAMPLE_TOKENS, TOP_PAIRS, take_step
-from bpe.training.ties import TIES, single_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bpe
 from bpe.cli.output import console
 from bpe.display.terminal import print_step
+from bpe.training.reference import Learner
+from bpe.training.steps import SAMPLE_TOKENS, TOP_PAIRS, take_step
+from bpe.training.ties import TIES, single_bytes
 from tests.samples import ENGLISH, MIXED
 
 

@@ -1,10 +1,15 @@
 import io
+import os
+import subprocess
 import sys
+import textwrap
+from importlib import import_module
 from typing import NamedTuple
 
 import pytest
 
 from bpe.cli import main
+from bpe.engines import compiled
 
 
 @pytest.fixture(params=["python", "cython"])
@@ -31,3 +36,28 @@ def run(capsys, monkeypatch, tmp_path):
         return Outcome(exit.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(params=["native", "portable"])
+def build(request, monkeypatch):
+    """Make new encodings on the build that this processor gets, and on the portable one."""
+    if request.param == "portable":
+        monkeypatch.setattr(compiled, "native", import_module("bpe._portable"))
+
+
+@pytest.fixture
+def python():
+    """Run a script in a new process, and return what it prints."""
+
+    def python(script, *arguments, **environment):
+        done = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            env=os.environ | environment,
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    return python

@@ -14,7 +14,8 @@ JAPANESE = (
 )
 CHINESE = "你好，世界！分词器先把文本切成小段，再合并字节。同样的意思，词元数量并不相同。\n"
 MIXED = (
-    f"{JAPANESE}{CHINESE}We'll pay $1,234.50 for the naïve café's DON'T-care HTMLParser 🦊👩‍👩‍👧.\r\n"
+    f"{JAPANESE}{CHINESE}We'll pay $1,234.50 for the naïve café's "
+    "DON'T-care HTMLParser 🦊👩‍👩‍👧.\r\n"
     "Привет, достопримечательности! 안녕하세요 สวัสดีครับ नमस्ते दुनिया مرحبا\n"
     "\tdef f(x):\n        return x**2  # ok   \n\n/usr/bin/\n//x\n"
 )
@@ -49,3 +50,20 @@ def bytes_plus(*tokens, pattern="none", special_tokens=None, engine=None):
         special_tokens=special_tokens or {},
         engine=engine,
     )
+
+
+def random_ranks(rng: random.Random, alphabet: str) -> dict[bytes, int]:
+    """What no trainer would make: any order, gaps, and tokens that no merge reaches."""
+    tokens = sorted({bytes([byte]) for byte in alphabet.encode()})
+    for _ in range(rng.choice([5, 20, 80])):
+        text = "".join(rng.choices(alphabet, k=rng.randint(1, 7))).encode()
+        start = rng.randrange(len(text))
+        joined = rng.choice(tokens) + rng.choice(tokens)
+        tokens.append(rng.choice([text, text[start : start + rng.randint(2, 6)], joined, joined]))
+        if rng.random() < 0.5:  # with its beginnings, a token is likely to be reached
+            tokens += [tokens[-1][:length] for length in range(2, len(tokens[-1]))]
+    tokens = list(dict.fromkeys(tokens))
+    if rng.random() < 0.5:
+        rng.shuffle(tokens)
+    ids = sorted(rng.sample(range(rng.choice([len(tokens), 10**4, 2**32 - 1])), len(tokens)))
+    return dict(zip(tokens, ids, strict=True))

@@ -65,9 +65,8 @@ def count_documents(
             if pipeline.is_plain(text):
                 yield text
             else:
-                yield from (
-                    part for part in pipeline.policy.segments(text) if isinstance(part, str)
-                )
+                parts = pipeline.policy.segments(text)
+                yield from (part for part in parts if isinstance(part, str))
 
     def count(texts: list[str]) -> None:
         try:
@@ -99,9 +98,8 @@ def count_on_workers(
     """Have workers read the files. A task changes nothing, so it may safely run twice."""
     from bpe.corpus.shards import TASKS_AHEAD, shards, size_of
 
-    tasks = list(
-        shards(files, reading, Encoding.from_definition(rules, engine).pipeline(ALL).cutter)
-    )
+    cutter = Encoding.from_definition(rules, engine).pipeline(ALL).cutter
+    tasks = list(shards(files, reading, cutter))
     total = new_counter(rules.pattern, engine)
     results = stream_on(executor, partial(_count_shard, rules, engine, reading), tasks, TASKS_AHEAD)
     for task, counts in zip(tasks, results, strict=True):

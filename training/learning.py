@@ -68,10 +68,7 @@ def learn(plan: Plan, counter: AnyCounter) -> TrainedEncoding:
             if pair is None or learner.count(pair) < plan.min_frequency:
                 cause = f"occurs {plan.min_frequency:,} times" if pair else "is left to merge"
                 size = plan.vocab_size - plan.merges + len(curve) - 1
-                message = (
-                    f"training stopped at {size:,} of {plan.vocab_size:,} tokens: no pair {cause}"
-                )
-                warnings.warn(message, stacklevel=3)
+                warnings.warn(f"training stopped at {size:,} tokens: no pair {cause}", stacklevel=3)
                 break
             # A base may have the token already, without any merge that leads to it.
             id_of_symbol.append(ids.setdefault(_merge(plan, learner, pair), next_id))

@@ -1,0 +1,159 @@
+"""Where vocabularies come from. Every download here is from a server on loopback."""
+
+import gzip
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+import bpe
+from bpe import fetching, registry, store
+from tests.vocabularies import from_hub
+
+HELLO = [15339]
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """Empty caches, and a publisher whose behaviour a test can set."""
+    world = SimpleNamespace(requests=[], send=None, cache=tmp_path / "cache")
+    world.cl100k = store.find_rank_file("cl100k_base", [])
+    files = {
+        "/encodings/cl100k_base.tiktoken": world.cl100k,
+        "/openai-community/gpt2/resolve/main/vocab.json": from_hub(
+            "openai-community/gpt2", "vocab.json"
+        ).read_bytes(),
+    }
+
+    class Publisher(BaseHTTPRequestHandler):
+        def do_GET(self):
+            world.requests.append(self.path)
+            data = files.get(self.path, b"")
+            self.send_response(200 if data else 404)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            with suppress(OSError):
+                world.send(self.wfile, data) if world.send else self.wfile.write(data)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        world.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(store, "OPENAI_URL", world.url)
+        monkeypatch.setattr(registry, "_loaded", {})
+        monkeypatch.setenv("HF_ENDPOINT", world.url)
+        monkeypatch.setenv("BPE_CACHE_DIR", str(world.cache))
+        monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
+        monkeypatch.delenv("BPE_OFFLINE")
+        yield world
+        server.shutdown()
+
+
+def hello():
+    registry._loaded.clear()
+    return bpe.get_encoding("cl100k_base").encode("hello")
+
+
+def test_one_download_serves_later_runs(world):
+    assert hello() == hello() == HELLO
+    assert len(world.requests) == 1
+
+
+def test_gpt2_and_p50k_come_from_the_hub(world):
+    assert bpe.get_encoding("gpt2").encode("hello") == [31373]
+    assert bpe.get_encoding("p50k_base").encode("    x") == [50258, 2124]
+    assert world.requests == ["/openai-community/gpt2/resolve/main/vocab.json"]
+
+
+@pytest.mark.parametrize("variable", ["BPE_VOCAB_DIR", "TIKTOKEN_CACHE_DIR"])
+def test_a_local_copy_needs_no_download(world, variable, tmp_path, monkeypatch):
+    (tmp_path / "cl100k_base.tiktoken").write_bytes(world.cl100k)
+    monkeypatch.setenv(variable, str(tmp_path))
+    assert (hello(), world.requests) == (HELLO, [])
+
+
+def test_offline_says_where_it_looked_and_what_to_do(world, monkeypatch):
+    monkeypatch.setenv("BPE_OFFLINE", "1")
+    with pytest.raises(OSError, match=r"not in .*cache or .*BPE_OFFLINE.*bpe fetch --from"):
+        hello()
+    assert world.requests == []
+
+
+def trickle(out, data):
+    for n in range(100):
+        out.write(data[n : n + 1])
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    ("send", "cause"),
+    [
+        (lambda out, data: out.write(data[::-1]), "corrupt"),
+        (lambda out, data: out.write(data[:1000]), "connection .* failed"),
+        (lambda out, data: time.sleep(1.5), "sent nothing"),
+        (trickle, "took over"),
+    ],
+)
+def test_a_bad_download_is_named_and_not_kept(world, send, cause, monkeypatch):
+    monkeypatch.setattr(fetching, "STALL_SECONDS", 0.7)
+    monkeypatch.setattr(fetching, "DOWNLOAD_SECONDS", 0.3 if send is trickle else 60)
+    world.send = send
+    with pytest.raises(OSError, match=cause):
+        hello()
+    assert not world.cache.exists()
+
+
+def test_a_missing_file_is_named(world):
+    with pytest.raises(OSError, match="404"):
+        bpe.get_encoding("o200k_base")
+
+
+def test_a_damaged_cache_is_named_offline_and_mended_online(world, monkeypatch):
+    hello()
+    file = world.cache / "cl100k_base.tiktoken"
+    file.write_bytes(world.cl100k[:5000])
+    with monkeypatch.context() as offline, pytest.raises(OSError, match="is damaged"):
+        offline.setenv("BPE_OFFLINE", "1")
+        hello()
+    assert (hello(), file.read_bytes()) == (HELLO, world.cl100k)
+
+
+def test_a_cache_that_cannot_be_written_does_not_stop_the_work(world):
+    world.cache.write_text("a file in the way")
+    with pytest.warns(RuntimeWarning, match="could not cache"):
+        assert hello() == HELLO
+
+
+def test_processes_can_fill_the_cache_at_once(world, python):
+    script = """
+        import sys, bpe
+        bpe.store.OPENAI_URL = sys.argv[1]
+        print(bpe.get_encoding("cl100k_base").encode("hello"))
+    """
+    together = threading.Barrier(3, timeout=60)
+    world.send = lambda out, data: (together.wait(), out.write(data))
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(python, [script] * 3, [world.url] * 3)) == [str(HELLO)] * 3
+    assert [file.read_bytes() for file in world.cache.iterdir()] == [world.cl100k]
+
+
+def test_fetch_by_name(world, run):
+    assert run("fetch", "cl100k_base").out.strip() == str(world.cache / "cl100k_base.tiktoken")
+    assert run("fetch").code == run("fetch", "nope").code == 2
+
+
+def test_fetch_from_a_folder_knows_files_by_hash(world, run, tmp_path):
+    folder = tmp_path / "stick" / "deep"
+    folder.mkdir(parents=True)
+    (folder / "broken.gz").write_bytes(gzip.compress(world.cl100k)[:999])
+    assert "holds no copy" in run("fetch", "--from", folder.parent).err
+    (folder / "whatever").write_bytes(gzip.compress(world.cl100k, 1))
+    assert "no copy of o200k_base" in run("fetch", "o200k_base", "--from", folder).err
+    assert run("fetch", "--from", folder.parent).code == 0
+    assert (hello(), world.requests) == (HELLO, [])

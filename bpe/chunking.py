@@ -180,7 +180,7 @@ class Chunker:
         return length, tokens
 
     def _characters_in(self, ids: list[int]) -> int:
-        return len(self._pipeline._engine.decode_bytes(ids).decode(errors="ignore"))
+        return len(self._pipeline.decode_bytes(ids).decode(errors="ignore"))
 
 
 def _last_that(holds: Callable[[int], bool], guess: int, stop: int) -> int:

@@ -5,6 +5,7 @@ MAX_ID = 2**32 - 2  # ids are 32-bit, as in tiktoken, and the last value means "
 MAX_TOKEN_BYTES = 2**24
 MAX_VOCABULARY_FILE_BYTES = 2**29
 MAX_PATTERN_LENGTH = 100_000  # characters, with counted repeats such as x{9} written out
+MAX_STEPS = 64  # pre-tokenizers in a tokenizer.json
 
 
 def check_limit(what: str, value: int, limit: int) -> None:

@@ -37,6 +37,7 @@ class Pipeline:
     ) -> None:
         self._definition = definition
         self._engine = engine
+        self.decode_bytes = engine.decode_bytes
         self.policy = Policy(definition, allowed, disallowed)
         changes_text = definition.normalizer or definition.prefix_space
         # Nearly all texts need nothing from this class, and go straight to the engine.

@@ -37,7 +37,9 @@ def test_encode_then_decode(run, engine, options, monkeypatch):
 def test_encode_prints_a_line_for_each_document(run):
     result = run("encode", "-e", "gpt2", "-t", "Hello world", "-t", "", "-t", "<|endoftext|>")
     assert result.out == "15496 995\n\n27 91 437 1659 5239 91 29\n"
-    assert run("encode", "-m", "gpt2", "--special", "--json", stdin="<|endoftext|>").out == "[50256]\n"
+    assert (
+        run("encode", "-m", "gpt2", "--special", "--json", stdin="<|endoftext|>").out == "[50256]\n"
+    )
 
 
 def test_encode_to_an_array(run):
@@ -174,7 +176,9 @@ def test_training_shows_progress_on_a_terminal_and_stops_on_ctrl_c(tmp_path):
     screen, terminal = os.openpty()
     command = [*BPE, "train", "-n", "300", "-o", tmp_path / "v.tiktoken"]
     environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=terminal, env=environment) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=terminal, env=environment
+    ) as process:
         os.close(terminal)
         shown = b""
         while b"Reading" not in shown:

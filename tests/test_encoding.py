@@ -276,7 +276,9 @@ def test_pickling(cl100k, engine):
     text = MIXED + EOT
     for twin in (pickle.loads(pickle.dumps(trained)), copy.deepcopy(trained)):
         assert (twin.engine, twin.summary) == (engine, trained.summary)
-        assert twin.encode(text, allowed_special="all") == trained.encode(text, allowed_special="all")
+        assert twin.encode(text, allowed_special="all") == trained.encode(
+            text, allowed_special="all"
+        )
 
 
 def test_models_resolve_as_in_tiktoken():
@@ -285,7 +287,9 @@ def test_models_resolve_as_in_tiktoken():
         assert bpe.encoding_name_for_model(model) == tiktoken.encoding_name_for_model(model)
 
 
-@pytest.mark.parametrize("model", ["ft:gpt-4.1-mini-2025-04-14:org::id", "gpt-4.5", "openai/gpt-4o"])
+@pytest.mark.parametrize(
+    "model", ["ft:gpt-4.1-mini-2025-04-14:org::id", "gpt-4.5", "openai/gpt-4o"]
+)
 def test_models_that_tiktoken_gets_wrong(model):
     assert bpe.encoding_for_model(model).name == "o200k_base"
 

@@ -34,7 +34,9 @@ def started(monkeypatch):
 def test_a_text_in_many_tasks(name, engine, small_tasks):
     ours = bpe.Encoding.from_definition(bpe.get_encoding(name).definition, engine)
     rng = random.Random(0)
-    texts = [random_text(rng, 150) + rng.choice(["", "<|endoftext|>", "\ud800"]) for _ in range(150)]
+    texts = [
+        random_text(rng, 150) + rng.choice(["", "<|endoftext|>", "\ud800"]) for _ in range(150)
+    ]
     theirs, whole = tiktoken.get_encoding(name), "".join(texts)
     expected = theirs.encode(whole, allowed_special="all")
     assert ours.encode(whole, allowed_special="all") == expected

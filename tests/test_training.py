@@ -84,7 +84,7 @@ def test_hugging_face_ids_included(engine):
 
 
 def test_tiktokens_educational_trainer():
-    text = " ".join(dict.fromkeys(ENGLISH.split()))[:9000]
+    text = " ".join(dict.fromkeys(ENGLISH.split()))[:13_000]
     peer = tiktoken._educational.bpe_train(text, 2300, patterns.GPT2, visualise=None)
     assert bpe.train(text, 2300, "gpt2", ties="first")._mergeable_ranks == peer
 
@@ -198,7 +198,9 @@ def test_extending_keeps_every_old_id(engine):
 
 def test_extending_equals_training_on(engine):
     half = bpe.train(CORPUS, 500)
-    assert learned(bpe.train(CORPUS, 800, base=half, engine=engine)) == learned(bpe.train(CORPUS, 800))
+    assert learned(bpe.train(CORPUS, 800, base=half, engine=engine)) == learned(
+        bpe.train(CORPUS, 800)
+    )
 
 
 def test_extending_a_base_with_a_token_that_no_merge_reaches(engine):

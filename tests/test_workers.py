@@ -63,7 +63,9 @@ def test_large_files_become_many_tasks(corpus):
         assert len(list(shards.shards([corpus / name], Reading(), cutter))) > 5
 
 
-@pytest.mark.parametrize("options", [{}, {"engine": "python"}, {"ties": "first"}, {"pattern": r"\S+"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"engine": "python"}, {"ties": "first"}, {"pattern": r"\S+"}]
+)
 def test_threads(corpus, options):
     with ThreadPoolExecutor(3) as executor:
         check(executor, corpus, **options)

@@ -16,6 +16,7 @@ from bpe.cli.options import (
 from bpe.cli.output import note, print_json
 from bpe.core import ALL, NONE
 from bpe.corpus.batches import TASK_CHARACTERS, batches
+from bpe.formats.files import check_writable
 
 
 @click.command()
@@ -61,6 +62,7 @@ def command(
     encoding, end_of_text = choice.encoding, eot_token or eot
     job = dataset.Job(encoding, special, dataset.separator_id(encoding, end_of_text))
     if inputs.texts:
+        check_writable(output, inputs.files)
         count = dataset.write_ids(job, job.arrays(inputs.documents(), num_threads), output)
     else:
         charset, field, kind = inputs.reading

@@ -32,7 +32,9 @@ def note(message: str) -> None:
 
 def print_json(value: object) -> None:
     text = json.dumps(value, ensure_ascii=False, default=str)
-    print(re.sub(f"[{_ACTIVE}]", lambda match: f"\\u{ord(match[0]):04x}", text))
+    if not text.isascii() or "\x7f" in text:
+        text = re.sub(f"[{_ACTIVE}]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    print(text)
 
 
 def write_text(text: str) -> None:

@@ -89,7 +89,11 @@ def digest(ranks: Mapping[bytes, int]) -> str:
 
 
 def settings_path(path: Path) -> Path:
-    return path.with_name(path.name + ".json")
+    """A link shares the settings of the file that it points to, unless it has its own."""
+    beside = path.with_name(path.name + ".json")
+    if path.is_symlink() and not beside.exists():
+        return Path(f"{path.resolve()}.json")
+    return beside
 
 
 def read_settings(path: Path) -> dict[str, Settings]:

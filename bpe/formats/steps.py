@@ -5,11 +5,10 @@ from functools import reduce
 
 from bpe.formats.json_fields import Json, checked, field
 from bpe.formats.oniguruma import from_oniguruma, to_oniguruma
-from bpe.limits import check_limit
+from bpe.limits import MAX_STEPS, check_limit
 from bpe.normalizers import FORMS, Normalizer
 from bpe.patterns import GPT2_AS_PUBLISHED, KNOWN_SHAPES, NO_SPLITTING, Behavior, Pattern
 
-MAX_STEPS = 64
 _BEHAVIORS = ("Isolated", "Removed", "Contiguous", "MergedWithPrevious", "MergedWithNext")
 _POST_PROCESSORS = ("ByteLevel", "RobertaProcessing", "BertProcessing", "TemplateProcessing")
 _SINGLE_DIGITS = {"type": "Digits", "individual_digits": True}

@@ -1,5 +1,6 @@
 """Builds the compiled engine. Without a C compiler the install goes on, and the reference runs."""
 
+import compileall
 import os
 import sys
 import sysconfig
@@ -13,10 +14,11 @@ CHECKED = os.environ.get("BPE_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 
 if sys.platform == "win32":
-    FLAGS, AVX2_FLAGS = [], ["/arch:AVX2"]
+    FLAGS, AVX2_FLAGS = ["/volatile:ms", "/DCYTHON_INLINE=__forceinline"], ["/arch:AVX2"]
 else:
-    FLAGS = ["-O1", "-g", *SANITIZERS] if CHECKED else ["-O3", "-g0"]
-    AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
+    FAST = ["-O3", "-g0", "-funroll-loops", "-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+    FLAGS = ["-O1", "-g", *SANITIZERS] if CHECKED else FAST
+    AVX2_FLAGS = ["-mavx2", "-maes", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 
 modules = {"cpu": [], "portable": []}
 if sysconfig.get_platform().endswith(("x86_64", "amd64")):
@@ -48,4 +50,8 @@ extensions = cythonize(
 for extension in extensions:
     extension.optional = True
 
-setup(ext_modules=extensions, options={"build_ext": {"parallel": 2}})
+if "editable_wheel" in sys.argv:  # pip compiles bytecode for every other kind of install
+    for folder in ("bpe", "training"):
+        compileall.compile_dir(folder, quiet=1)
+
+setup(ext_modules=extensions, options={"build_ext": {"parallel": 2, "force": True}})

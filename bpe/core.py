@@ -105,6 +105,11 @@ class Encoding:
             self._pipelines[key] = pipeline
         return pipeline
 
+    def _needs_only_the_engine(self, text: str, allowed: Allowed, disallowed: Disallowed) -> bool:
+        if not allowed and not disallowed:
+            return self._is_plain(text)
+        return (disallowed is ALL or not disallowed) and self._is_plain_without_specials(text)
+
     def __repr__(self) -> str:
         return f"<Encoding {self.name!r}>"
 
@@ -132,6 +137,8 @@ class Encoding:
         text, so `disallowed_special=()` turns the check off.
         """
         if disallowed_special is ALL and self._is_plain_without_specials(text):
+            return self._engine.encode(text)  # the default, without one more call
+        if self._needs_only_the_engine(text, allowed_special, disallowed_special):
             return self._engine.encode(text)
         return self.pipeline(allowed_special, disallowed_special).encode(text)
 
@@ -141,9 +148,7 @@ class Encoding:
         """Like `encode`, but return an array."""
         import numpy
 
-        if (disallowed_special is ALL or not disallowed_special) and (
-            self._is_plain_without_specials(text)
-        ):
+        if self._needs_only_the_engine(text, allowed_special, disallowed_special):
             return numpy.frombuffer(self._engine.pack(text), "I")
         packs = self.pipeline(allowed_special, disallowed_special).packs(text)
         return numpy.concatenate([numpy.frombuffer(pack, "I") for pack in packs])

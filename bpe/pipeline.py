@@ -13,7 +13,7 @@ from bpe.threads import check_threads, run_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Iterator
+    from collections.abc import Callable, Collection, Iterable
     from typing import TypeVar
 
     from bpe.definition import Definition
@@ -80,36 +80,41 @@ class Pipeline:
         return sum(count(part) if isinstance(part, str) else 1 for part in parts)
 
     def encode_batch(self, texts: Iterable[str], threads: int | None) -> list[list[int]]:
-        return self._batch(self._engine.encode_each, self.encode, texts, threads)
+        listed = list(texts)
+        # Making lists starts the garbage collector, which would walk all the ids made so far.
+        rows: list[list[int]] = [[] for _ in listed]
+
+        def work(group: slice, threads: int | None) -> None:
+            if all(map(self.is_plain, listed[group])):
+                self._engine.encode_each(listed[group], rows[group])
+            else:
+                rows[group] = [self.encode(text, threads) for text in listed[group]]
+
+        _for_each_group(work, listed, threads)
+        return rows
 
     def count_batch(self, texts: Iterable[str], threads: int | None) -> list[int]:
-        return self._batch(self._engine.count_each, self.count, texts, threads)
+        listed = list(texts)
 
-    def _batch(
-        self,
-        plain: Callable[[list[str]], list[Result]],
-        careful: Callable[[str, int | None], Result],
-        texts: Iterable[str],
-        threads: int | None,
-    ) -> list[Result]:
-        check_threads(threads)
-        groups = list(_groups(list(texts)))
-        # A long text spreads over the threads only when other texts do not occupy them.
-        threads_per_text = threads if len(groups) == 1 else 1
+        def work(group: slice, threads: int | None) -> list[int]:
+            if all(map(self.is_plain, listed[group])):
+                return self._engine.count_each(listed[group])
+            return [self.count(text, threads) for text in listed[group]]
 
-        def work(group: list[str]) -> list[Result]:
-            if all(map(self.is_plain, group)):
-                return plain(group)
-            return [careful(text, threads_per_text) for text in group]
-
-        return list(chain.from_iterable(run_all(work, groups, threads)))
+        return list(chain.from_iterable(_for_each_group(work, listed, threads)))
 
 
-def _groups(texts: list[str]) -> Iterator[list[str]]:
-    """Gather neighbouring texts into tasks."""
+def _for_each_group(
+    work: Callable[[slice, int | None], Result], texts: list[str], threads: int | None
+) -> list[Result]:
+    """Gather neighbouring texts into tasks. `work` is also told how many threads it may use."""
+    check_threads(threads)
     ends = list(accumulate(map(len, texts), initial=0))
-    start = 0
+    groups, start = [], 0
     while start < len(texts):
         stop = bisect_left(ends, ends[start] + TASK_SIZE, start + 1)
-        yield texts[start:stop]
+        groups.append(slice(start, stop))
         start = stop
+    if ends[-1] < 2 * max(map(len, texts), default=0):  # one text is most of the work
+        return [work(group, threads) for group in groups]
+    return run_all(lambda group: work(group, 1), groups, threads)

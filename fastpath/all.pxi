@@ -17,7 +17,9 @@ include "cache.pxi"
 include "model.pxi"
 
 # Encode and decode
+include "workspace.pxi"
 include "encoder.pxi"
+include "ints.pxi"
 include "decoder.pxi"
 include "gate.pxi"
 include "engine.pxi"

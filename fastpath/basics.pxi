@@ -14,19 +14,24 @@ cdef extern from "intrinsics.h" nogil:
     int lowest_bit(u64)
     int highest_bit(u64)
     u64 fold_product(u64, u64)
-    u64 load_acquire(const u64*)
-    void store_release(u64*, u64)
-    bint swap_if_zero(u64*, u64)
-    u64 fetch_add(u64*, u64)
+    u32 load_acquire(const u32*)
+    void store_release(u32*, u32)
+    u32 fetch_add(u32*, u32)
     void prefetch(const void*)
     bint rarely(bint)
     void advise_huge_pages(void*, size_t)
     Py_ssize_t small_int(PyObject*)
-    u64 bit_plane(const u8*, int)
-    void look_up_ascii(const u8*, const u8*, u8*)
-    u32 smallest_of_32(const u32*)
-    u32* write_set_bits(u64, u32, u32*)
-    void prepare_intrinsics()
+    PyObject** extend_empty_list(PyObject*, size_t) except NULL
+
+cdef extern from "vectors.h" nogil:
+    void prepare_vectors()
+    u64 bit_plane(const u8* bytes, int number)  # that bit of each of 64 bytes
+    void look_up_ascii(const u8* table, const u8* bytes, u8* out)  # for 64 bytes below 128
+    u32* write_set_bits(u64 word, u32 base, u32* out)  # returns the end; may write 8 beyond it
+    u32 smallest_of_32(const u32* numbers)
+    void mask_16(const void* bytes, const u64* masks, void* out)  # AND 16 bytes, then OR 16 more
+    u64 hash_16(const void* bytes, const u64* seeds)  # the two builds hash differently
+    bint equal_125_bits(const void* one, const void* other)
 
 cdef extern from "Python.h":
     const u32 NOTHING "UINT32_MAX"
@@ -36,7 +41,7 @@ cdef extern from "Python.h":
     Py_ssize_t PyUnicode_GetLength(object) except -1
     Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t) nogil
 
-prepare_intrinsics()
+prepare_vectors()
 
 cdef enum:
     SLACK = 320  # bytes after the end of each buffer, which whole-word reads and writes may touch
@@ -75,7 +80,9 @@ cdef int grow(Buffer* buffer, size_t capacity) except -1 nogil:
     return 0
 
 
-cdef inline Py_ssize_t append(Buffer* out, size_t size, const u8* data, size_t length) except -1 nogil:
+cdef inline Py_ssize_t append(
+    Buffer* out, size_t size, const u8* data, size_t length
+) except -1 nogil:
     memcpy(<u8*>reserve(out, size + length) + size, data, length)
     return size + length
 
@@ -133,12 +140,14 @@ cdef class Texts:
 
     cdef tuple held
     cdef Text* views
+    cdef size_t* ends  # room for a number for each text
     cdef size_t count, characters
     cdef Buffer memory
 
     def __cinit__(self, strings):
         self.held = tuple(strings)
-        self.views = <Text*>reserve(&self.memory, len(self.held) * sizeof(Text))
+        self.views = <Text*>reserve(&self.memory, len(self.held) * (sizeof(Text) + sizeof(size_t)))
+        self.ends = <size_t*>(self.views + len(self.held))
         for string in self.held:
             self.views[self.count] = view(string)
             self.characters += self.views[self.count].length

@@ -43,7 +43,7 @@ cdef class PieceCounter:
         cdef Tally* tallies = <Tally*>zeroed_table(&memory, slots * sizeof(Tally))
         for n in range(self.slots):
             if self.tallies[n].count:
-                slot = mix(self.tallies[n].key.low, self.tallies[n].key.high) & (slots - 1)
+                slot = hash_of(&self.tallies[n].key) & (slots - 1)
                 while tallies[slot].count:
                     slot = (slot + 1) & (slots - 1)
                 tallies[slot] = self.tallies[n]
@@ -51,20 +51,22 @@ cdef class PieceCounter:
         self.memory, self.tallies, self.slots = memory, tallies, slots
         return 0
 
-    cdef inline Tally* home(self, Key key) noexcept nogil:
-        return &self.tallies[mix(key.low, key.high) & (self.slots - 1)]
+    cdef inline Tally* home(self, const Key* key) noexcept nogil:
+        return &self.tallies[hash_of(key) & (self.slots - 1)]
 
-    cdef inline int add_piece(self, Tally* tally, Key key, const u8* piece, size_t length, u64 count) except -1 nogil:
+    cdef inline int add_piece(
+        self, Tally* tally, const Key* key, const u8* piece, size_t length, u64 count
+    ) except -1 nogil:
         """Count a piece, looking from its home slot on. There must be room for it."""
         while rarely(
-            (tally.key.low ^ key.low) | (tally.key.high ^ key.high) != 0
+            not equal_125_bits(&tally.key, key)
             or length > LONGEST_INLINE_KEY and memcmp(self.text.data + tally.offset, piece, length)
         ):
             if not tally.count:
                 tally.offset = self.text_size
                 if length > LONGEST_INLINE_KEY:
                     self.text_size = append(&self.text, self.text_size, piece, length)
-                tally.key = key
+                tally.key = key[0]
                 self.used += 1
                 break
             tally = self.tallies + (tally + 1 - self.tallies & (self.slots - 1))
@@ -79,14 +81,15 @@ cdef class PieceCounter:
         cdef const u8* data = self.window.data
         cdef const u32* bounds
         while first < self.window.parts:
-            bounds, parts = self.window.bounds + first, min(self.window.parts - first, TALLIES_AT_ONCE)
+            bounds = self.window.bounds + first
+            parts = min(self.window.parts - first, TALLIES_AT_ONCE)
             self.make_room(parts)
             for n in range(parts):
-                keys[n] = key_of(data + bounds[n], bounds[n + 1] - bounds[n])
-                homes[n] = self.home(keys[n])
+                read_key(data + bounds[n], bounds[n + 1] - bounds[n], &keys[n])
+                homes[n] = self.home(&keys[n])
                 prefetch(homes[n])
             for n in range(parts):
-                self.add_piece(homes[n], keys[n], data + bounds[n], bounds[n + 1] - bounds[n], 1)
+                self.add_piece(homes[n], &keys[n], data + bounds[n], bounds[n + 1] - bounds[n], 1)
             first += parts
         return 0
 
@@ -115,25 +118,27 @@ cdef class PieceCounter:
         cdef Key key = key_of_unpadded(piece, len(piece))
         if piece and count:
             self.make_room(1)
-            self.add_piece(self.home(key), key, piece, len(piece), count)
+            self.add_piece(self.home(&key), &key, piece, len(piece), count)
 
     def absorb(self, PieceCounter other not None):
         cdef Tally* tally
-        cdef size_t n
+        cdef const u8* text
+        cdef size_t n, length
         for n in range(other.slots):
             # In their own order, the pieces would fill one end of this table before it grew.
             tally = &other.tallies[n * <size_t>0x9E3779B1 & (other.slots - 1)]
             prefetch(&other.tallies[(n + 16) * <size_t>0x9E3779B1 & (other.slots - 1)])
             if tally.count:
                 self.make_room(1)
-                self.add_piece(
-                    self.home(tally.key), tally.key, other.text_of(tally), key_length(tally.key), tally.count
-                )
+                text, length = other.text_of(tally), key_length(tally.key)
+                self.add_piece(self.home(&tally.key), &tally.key, text, length, tally.count)
 
     def items(self):
+        cdef Tally* tally
         cdef size_t n
-        return [
-            (self.text_of(&self.tallies[n])[: key_length(self.tallies[n].key)], self.tallies[n].count)
-            for n in range(self.slots)
-            if self.tallies[n].count
-        ]
+        found = []
+        for n in range(self.slots):
+            tally = &self.tallies[n]
+            if tally.count:
+                found.append((self.text_of(tally)[: key_length(tally.key)], tally.count))
+        return found

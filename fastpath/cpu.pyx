@@ -1,4 +1,4 @@
-"""Whether this processor can run the AVX2 build."""
+"""Whether this processor can run the AVX2 build. All with BMI2 also have POPCNT and LZCNT."""
 
 cdef extern from *:
     """
@@ -8,11 +8,11 @@ cdef extern from *:
         int basic[4], extended[4];
         __cpuid(basic, 1);
         __cpuidex(extended, 7, 0);
-        /* The system saves the wide registers, and there are BMI1, AVX2 and BMI2. */
-        return basic[2] >> 27 & 1 && (_xgetbv(0) & 6) == 6 && (extended[1] & 0x128) == 0x128;
+        /* AES and XSAVE; the system saves the wide registers; BMI1, AVX2 and BMI2. */
+        return (basic[2] >> 25 & 5) == 5 && (_xgetbv(0) & 6) == 6 && (extended[1] & 0x128) == 0x128;
     }
     #elif defined(__x86_64__)
-    #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt") \
+    #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("aes") \
                             && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
     #else
     #define cpu_has_avx2() 0

@@ -1,8 +1,5 @@
 # From ids to bytes: one 16-byte copy for nearly every token.
 
-cdef extern from "Python.h":
-    PyObject** PySequence_Fast_ITEMS(object)
-
 cdef enum:
     LONGEST_INLINE_SPELLING = 15
     IDS_AT_ONCE = 1 << 14
@@ -64,7 +61,9 @@ cdef class Decoder:
             done += count
         return size
 
-    cdef Py_ssize_t spell(self, const u32* ids, size_t count, Buffer* out, size_t size) except -1 nogil:
+    cdef Py_ssize_t spell(
+        self, const u32* ids, size_t count, Buffer* out, size_t size
+    ) except -1 nogil:
         cdef const Spelling* spellings = self.spellings
         cdef const Spelling* spelling
         cdef size_t n, limit = self.limit
@@ -79,7 +78,9 @@ cdef class Decoder:
                 size += spelling.length
         return size
 
-    cdef Py_ssize_t append_rare(self, u32 token_id, const Spelling* spelling, Buffer* out, size_t size) except -1 nogil:
+    cdef Py_ssize_t append_rare(
+        self, u32 token_id, const Spelling* spelling, Buffer* out, size_t size
+    ) except -1 nogil:
         if not spelling.length:
             with gil:
                 return self.append_other(token_id, out, size)

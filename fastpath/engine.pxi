@@ -1,18 +1,13 @@
 # The engine as Python sees it. bpe/engines/python.py documents the methods.
 
-from cpython.list cimport PyList_New
-from cpython.ref cimport Py_XDECREF
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 
 cdef extern from "Python.h":
-    void Py_INCREF(PyObject*)
-    PyObject* PyLong_FromUnsignedLong(unsigned long) except NULL
     const char* PyUnicode_AsUTF8(object) except NULL
 
 cdef enum:
     FIRST_CACHE_ENTRIES = 1 << 11  # one sentence should not pay for a large table
     MOST_CACHE_ENTRIES = 1 << 19
-    ARENA_WORDS_PER_ENTRY = 6
     SHORTEST_TEXT_WITHOUT_GIL = 1024  # below this, handing the GIL over costs more than it frees
     CHARACTERS_BETWEEN_SIGNALS = 1 << 22
 
@@ -23,7 +18,9 @@ cdef struct Cursor:
     size_t count, number, offset
 
 
-cdef int advance(Cursor* at, const Shape* shape, Work* work, const Model* model, Table* cache) except -1 nogil:
+cdef int advance(
+    Cursor* at, const Shape* shape, Work* work, const Model* model, Table* cache
+) except -1 nogil:
     """Encode until the texts end, or until something needs the GIL."""
     cdef size_t done = 0
     while at.number < at.count:
@@ -48,33 +45,21 @@ cdef class Engine:
     cdef Cache cache
     cdef size_t cache_entries
     cdef Decoder decoder
-    cdef PyObject** ints  # each id's int is made once, and shared by all lists
-    cdef size_t int_limit
-    cdef Buffer int_memory
+    cdef SharedInts ints
 
-    def __cinit__(self, vocabulary, Splitter splitter, split_otherwise, token_bytes, cache_entries=None):
+    def __cinit__(
+        self, vocabulary, Splitter splitter, split_otherwise, token_bytes, cache_entries=None
+    ):
         self.owner = ModelOwner(vocabulary)
         self.splitter, self.split_otherwise = splitter, split_otherwise
         self.token_bytes, self.missing_byte_error = token_bytes, vocabulary.missing_byte_error
-        self.cache_entries = cache_entries or min(16 * self.owner.tokens.count + 4096, MOST_CACHE_ENTRIES)
-        self.start_cache(min(self.cache_entries, FIRST_CACHE_ENTRIES))
-        cdef size_t limit = dense_id_limit(&self.owner.tokens)
-        self.ints = <PyObject**>zeroed_table(&self.int_memory, (limit + 1) * sizeof(PyObject*))
-        self.int_limit = limit
-
-    def __dealloc__(self):
-        cdef size_t n
-        for n in range(self.int_limit):
-            Py_XDECREF(self.ints[n])
-        release(&self.int_memory)
-
-    cdef int start_cache(self, size_t entries) except -1:
-        self.cache = Cache(entries, entries * ARENA_WORDS_PER_ENTRY)
-        return 0
+        self.cache_entries = cache_entries or min(16 * self.owner.tokens.count, MOST_CACHE_ENTRIES)
+        self.cache = Cache(min(self.cache_entries, FIRST_CACHE_ENTRIES))
+        self.ints = SharedInts(dense_id_limit(&self.owner.tokens))
 
     cdef inline Cache cache_with_room(self):
         if rarely(is_full(&self.cache.table)):
-            self.start_cache(self.cache_entries)
+            self.cache = Cache(self.cache_entries)
         return self.cache
 
     cdef int run(self, Cursor* at, size_t characters, Work* work) except -1:
@@ -117,56 +102,27 @@ cdef class Engine:
             self.check_bytes(work.missing_byte)
         return 0
 
-    cdef list run_each(self, list strings, bint keeps_ids):
-        if self.splitter is None:
-            return [self.encode(string) if keeps_ids else self.count(string) for string in strings]
+    cdef list run_each(self, strings, Work* work):
+        """Encode texts one after another, and return the number of ids after each."""
         cdef Texts texts = Texts(strings)
-        cdef size_t n, count = texts.count
-        cdef bytearray memory = bytearray((count + 1) * sizeof(size_t))
-        cdef size_t* bounds = <size_t*><char*>memory
-        cdef Workspace space = borrow_workspace(keeps_ids)
-        cdef Cursor at = Cursor(texts.views, bounds + 1, count, 0, 0)
-        self.run(&at, texts.characters, space.work)
-        cdef u32* ids = <u32*>space.work.ids.data
-        if keeps_ids:
-            results = [self.to_list(ids + bounds[n], bounds[n + 1] - bounds[n]) for n in range(count)]
-        else:
-            results = [bounds[n + 1] - bounds[n] for n in range(count)]
-        give_back(space)
-        return results
-
-    cdef list to_list(self, const u32* ids, size_t count):
-        cdef list result = PyList_New(count)
-        self.write_ints(ids, count, PySequence_Fast_ITEMS(result))
-        return result
-
-    cdef int write_ints(self, const u32* ids, size_t count, PyObject** items) except -1:
-        cdef PyObject** ints = self.ints
-        cdef PyObject* number
-        cdef size_t n, limit = self.int_limit
-        for n in range(count):
-            number = ints[min(ids[n], limit)]
-            if rarely(not number):
-                number = PyLong_FromUnsignedLong(ids[n])
-                if ids[n] >= limit:
-                    items[n] = number
-                    continue
-                ints[ids[n]] = number
-            Py_INCREF(number)
-            items[n] = number
-        return 0
+        cdef Cursor at = Cursor(texts.views, texts.ends, texts.count, 0, 0)
+        if self.splitter is None:
+            return [self.run_one(string, work) or work.count for string in texts.held]
+        self.run(&at, texts.characters, work)
+        return [texts.ends[n] for n in range(texts.count)]
 
     def encode(self, text):
         cdef Workspace space = borrow_workspace(True)
         self.run_one(text, space.work)
-        ids = self.to_list(<u32*>space.work.ids.data, space.work.count)
+        ids = self.ints.to_list(<u32*>space.work.ids.data, space.work.count)
         give_back(space)
         return ids
 
     def pack(self, text):
         cdef Workspace space = borrow_workspace(True)
         self.run_one(text, space.work)
-        ids = PyByteArray_FromStringAndSize(<char*>space.work.ids.data, space.work.count * sizeof(u32))
+        cdef size_t size = space.work.count * sizeof(u32)
+        ids = PyByteArray_FromStringAndSize(<char*>space.work.ids.data, size)
         give_back(space)
         return ids
 
@@ -177,18 +133,31 @@ cdef class Engine:
         give_back(space)
         return count
 
-    def encode_each(self, texts):
-        return self.run_each(texts, True)
+    def encode_each(self, texts, rows):
+        cdef Workspace space = borrow_workspace(True)
+        cdef size_t start = 0, end
+        cdef list row
+        for row, end in zip(rows, self.run_each(texts, space.work)):
+            self.ints.write(
+                <u32*>space.work.ids.data + start,
+                end - start,
+                extend_empty_list(<PyObject*>row, end - start),
+            )
+            start = end
+        give_back(space)
 
     def count_each(self, texts):
-        return self.run_each(texts, False)
+        cdef Workspace space = borrow_workspace(False)
+        ends = self.run_each(texts, space.work)
+        give_back(space)
+        return [end - start for start, end in zip([0, *ends], ends)]
 
     def unpack(self, packs):
         cdef list result = PyList_New(sum([len(pack) // sizeof(u32) for pack in packs]))
         cdef PyObject** items = PySequence_Fast_ITEMS(result)
         cdef bytearray ids
         for ids in packs:
-            self.write_ints(<u32*><char*>ids, len(ids) // sizeof(u32), items)
+            self.ints.write(<u32*><char*>ids, len(ids) // sizeof(u32), items)
             items += len(ids) // sizeof(u32)
         return result
 
@@ -204,14 +173,14 @@ cdef class Engine:
             split_window(window, &self.splitter.shape, &text, start)
             lay_out(window, NULL)
             for n in range(window.parts):
-                pieces.append((<char*>window.data)[window.bounds[n] : window.bounds[n + 1]].decode())
+                pieces.append(window.data[window.bounds[n] : window.bounds[n + 1]].decode())
             start += window.text.length
         give_back(space)
         return pieces
 
     def encode_piece(self, bytes piece not None):
         cdef Key key = key_of_unpadded(piece, len(piece))
-        cdef const Entry* entry = find_whole_only(&self.owner.model, key, piece, len(piece))
+        cdef const Entry* entry = find_whole_only(&self.owner.model, &key, piece, len(piece))
         if entry:
             return [entry.ids.within[0] if inline_count(entry) else entry.ids.outside.ids[0]]
         return self.merge(piece)
@@ -226,13 +195,13 @@ cdef class Engine:
         cdef u32* ids = <u32*>reserve(&work.ids, length * sizeof(u32))
         if length > LONGEST_SHORT_PIECE:
             with nogil:
-                count = merge_long(&model.pairs, model.longest_token, data, length, &work.tree_memory, ids)
+                count = merge_long(&model.pairs, data, length, &work.tree_memory, ids)
         elif length:
             start_lane(work.lanes, &model.pairs, data, length)
             merge_lanes(&model.pairs, work.lanes, 1)
             count = read_lane(work.lanes, ids)
         self.check_bytes(symbols_to_ids(model, ids, count))
-        result = self.to_list(ids, count)
+        result = self.ints.to_list(ids, count)
         give_back(space)
         return result
 
@@ -249,9 +218,10 @@ cdef class Engine:
         return data
 
     def decode(self, ids, errors):
+        cdef char* handler = <char*>PyUnicode_AsUTF8(errors)
         cdef Workspace space = borrow_workspace(False)
         cdef size_t size = self.spell(ids, space.work)
-        text = PyUnicode_DecodeUTF8(<char*>space.work.ids.data, size, <char*>PyUnicode_AsUTF8(errors))
+        text = PyUnicode_DecodeUTF8(<char*>space.work.ids.data, size, handler)
         give_back(space)
         return text
 

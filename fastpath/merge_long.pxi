@@ -26,7 +26,8 @@ cdef int merge_by_tree(
 ) except -1 nogil:
     """The reference's algorithm, with a tree for its heap. The result lies in `memory`."""
     cdef size_t leaves = power_of_two_from(length), n, gone, merges = 0
-    cdef u64* tree = <u64*>reserve(memory, 2 * leaves * sizeof(u64) + 3 * (length + 1) * sizeof(u32))
+    cdef size_t size = 2 * leaves * sizeof(u64) + 3 * (length + 1) * sizeof(u32)
+    cdef u64* tree = <u64*>reserve(memory, size)
     cdef u32* symbols = <u32*>(tree + 2 * leaves)
     cdef u32* following = symbols + length + 1
     cdef u32* preceding = following + length + 1
@@ -65,7 +66,7 @@ cdef int merge_by_tree(
 
 
 cdef Py_ssize_t merge_long(
-    const Pairs* pairs, size_t longest_token, const u8* piece, size_t length, Buffer* memory, u32* out
+    const Pairs* pairs, const u8* piece, size_t length, Buffer* memory, u32* out
 ) except -1 nogil:
     """Write the symbols of a piece, and return how many they are.
 
@@ -73,7 +74,7 @@ cdef Py_ssize_t merge_long(
     two. So a long piece is merged in stretches that fit the nearest cache. Each starts with a token
     from the one before, and must make that token again; if not, the piece is merged all at once.
     """
-    cdef size_t stretch = max(SHORTEST_STRETCH, 8 * longest_token)
+    cdef size_t stretch = max(SHORTEST_STRETCH, 8 * pairs.longest_token)
     cdef size_t start = 0, count = 0, size, kept, stretches = 0
     cdef const u8* previous = NULL
     cdef Merged merged
@@ -89,7 +90,7 @@ cdef Py_ssize_t merge_long(
         if start + size == length:
             return count + merged.count
         kept = merged.count - 1  # the last tokens may change once they have neighbours
-        while merged.starts[kept] > size - size // 8 - longest_token:
+        while merged.starts[kept] > size - size // 8 - pairs.longest_token:
             kept -= 1
         start += merged.starts[kept]
         count += kept

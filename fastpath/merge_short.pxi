@@ -1,4 +1,4 @@
-# Merging many short pieces in lockstep.
+# Merging many short pieces side by side.
 #
 # Each merge needs two look-ups in a table that is too large for the nearest caches, and the next
 # merge must wait for them. So every piece takes one step in turn, and the waits overlap.
@@ -8,18 +8,23 @@ cdef enum:
     LONGEST_SHORT_PIECE = 62
 
 
+cdef struct Question:  # a look-up whose memory is on its way
+    u64 key
+    const u64* bucket
+    u32 cell
+
+
 cdef struct Lane:
     # Cell 0 and the cell after the last byte hold NO_SYMBOL. A part stays in its first byte's cell.
     u32 offers[64]  # merged symbol << 6 | cell, so the smallest is the next merge
     u32 symbols[64]
     u64 cells  # a bit for each cell that is in use
-    u32 best
-    u32 changed[2]  # the two cells whose offers are being looked up
-    u64 keys[2]
-    const u64* buckets[2]
+    Question asked[2]  # the pairs to each side of the last merge
 
 
-cdef inline void start_lane(Lane* lane, const Pairs* pairs, const u8* piece, size_t length) noexcept nogil:
+cdef inline void start_lane(
+    Lane* lane, const Pairs* pairs, const u8* piece, size_t length
+) noexcept nogil:
     cdef size_t n
     memset(lane.offers, 0xFF, 32 * sizeof(u32))
     if length > 30:
@@ -36,50 +41,57 @@ cdef inline int cell_after(u64 cells, int cell) noexcept nogil:
     return lowest_bit(cells & ~<u64>1 << cell)
 
 
-cdef inline void ask(Lane* lane, const Pairs* pairs, int side, int cell, u32 left, u32 right) noexcept nogil:
-    lane.changed[side] = cell
-    lane.keys[side] = pair_key(left, right)
-    lane.buckets[side] = home_bucket(pairs, lane.keys[side])
-    prefetch(lane.buckets[side])
+cdef inline void ask(
+    Lane* lane, const Pairs* pairs, int side, int cell, u32 left, u32 right
+) noexcept nogil:
+    lane.offers[cell] = NOTHING
+    lane.asked[side] = Question(pair_key(left, right), home_bucket(pairs, pair_key(left, right)), cell)
+    prefetch(lane.asked[side].bucket)
 
 
-cdef inline void take_best(Lane* lane, const Pairs* pairs) noexcept nogil:
-    cdef u32 merged = lane.best >> 6
-    cdef int cell = lane.best & 63
-    cdef int gone = cell_after(lane.cells, cell)
-    cdef int before = highest_bit(lane.cells & (bit(cell) - 1))
-    lane.cells &= ~bit(gone)
+cdef inline u32 answer(const Lane* lane, const Pairs* pairs, int side) noexcept nogil:
+    cdef const Question* asked = &lane.asked[side]
+    return merge_in_bucket(pairs, asked.bucket, asked.key) << 6 | asked.cell
+
+
+cdef inline u32 best_offer(const Lane* lane) noexcept nogil:
+    cdef u32 best = smallest_of_32(lane.offers)
+    return min(best, smallest_of_32(lane.offers + 32)) if rarely(lane.cells >> 32 != 0) else best
+
+
+cdef inline bint take(Lane* lane, const Pairs* pairs, u32 offer) noexcept nogil:
+    """Make a merge and ask about its neighbours. Return False if there is none left to make."""
+    if offer >= NO_SYMBOL << 6:
+        return False
+    cdef u32 merged = offer >> 6
+    cdef size_t cell = offer & 63
+    cdef u64 later = lane.cells & ~<u64>1 << cell
+    cdef size_t gone = lowest_bit(later), following = lowest_bit(later & (later - 1))
+    cdef size_t before = highest_bit(lane.cells & (bit(cell) - 1))
+    lane.cells ^= later & -later
     lane.offers[gone] = NOTHING
     lane.symbols[cell] = merged
     ask(lane, pairs, 0, before, lane.symbols[before], merged)
-    ask(lane, pairs, 1, cell, merged, lane.symbols[cell_after(lane.cells, cell)])
+    ask(lane, pairs, 1, cell, merged, lane.symbols[following])
+    return True
 
 
 cdef void merge_lanes(const Pairs* table, Lane* lanes, size_t count) noexcept nogil:
     cdef Pairs pairs = table[0]
-    cdef Lane* busy[LANES]
+    cdef Lane* waiting[LANES]
     cdef Lane* lane
-    cdef size_t n, still_busy
-    cdef int side
+    cdef size_t first = 0, last = 0, n
+    cdef u32 rest, left, right
     for n in range(count):
-        busy[n] = &lanes[n]
-    while count:
-        still_busy = 0
-        for n in range(count):
-            lane = busy[still_busy] = busy[n]
-            lane.best = smallest_of_32(lane.offers)
-            if rarely(lane.cells >> 32 != 0):
-                lane.best = min(lane.best, smallest_of_32(lane.offers + 32))
-            still_busy += lane.best < NO_SYMBOL << 6
-        count = still_busy
-        for n in range(count):
-            take_best(busy[n], &pairs)
-        for n in range(count):
-            lane = busy[n]
-            for side in range(2):
-                lane.offers[lane.changed[side]] = lane.changed[side] | merge_in_bucket(
-                    &pairs, lane.buckets[side], lane.keys[side]
-                ) << 6
+        if take(&lanes[n], &pairs, best_offer(&lanes[n])):
+            waiting[last], last = &lanes[n], last + 1
+    while first < last:
+        lane, first = waiting[first % LANES], first + 1
+        # The rest is read first: a vector read would have to wait for the two writes below.
+        rest, left, right = best_offer(lane), answer(lane, &pairs, 0), answer(lane, &pairs, 1)
+        lane.offers[left & 63], lane.offers[right & 63] = left, right
+        if take(lane, &pairs, min(rest, min(left, right))):
+            waiting[last % LANES], last = lane, last + 1
 
 
 cdef inline size_t read_lane(const Lane* lane, u32* symbols) noexcept nogil:

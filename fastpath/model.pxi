@@ -18,7 +18,7 @@ cdef struct Model:
     Pairs pairs
     Seams seams
     u32* id_of_symbol  # NOTHING for a byte that the vocabulary lacks
-    size_t longest_token
+    u32 step_from, step_count, step  # these symbols' ids need no look-up: add `step`
     const Table* whole_only  # NULL when there are none
 
 
@@ -45,7 +45,9 @@ cdef size_t token_number(const Tokens* tokens, u32 token_id) noexcept nogil:
     return low
 
 
-cdef inline Recipe recipe_for(const Tokens* tokens, const u32* merges, size_t priority) noexcept nogil:
+cdef inline Recipe recipe_for(
+    const Tokens* tokens, const u32* merges, size_t priority
+) noexcept nogil:
     cdef size_t token = token_number(tokens, merges[3 * priority + 2]) if merges else priority
     cdef u32 left_id = merges[3 * priority] if merges else NOTHING
     return Recipe(token_length(tokens, token), token, 256 + priority, left_id)
@@ -55,7 +57,9 @@ cdef int shorter_first(const void* one, const void* other) noexcept nogil:
     return <int>(<const Recipe*>one).length - <int>(<const Recipe*>other).length
 
 
-cdef void sort_recipes(const Tokens* tokens, const u32* merges, size_t count, Recipe* out) noexcept nogil:
+cdef void sort_recipes(
+    const Tokens* tokens, const u32* merges, size_t count, Recipe* out
+) noexcept nogil:
     """A counting sort by length, and a library sort for the few long tokens."""
     cdef size_t places[LONGEST_SHORT_PIECE + 3]
     cdef size_t n, group
@@ -95,12 +99,12 @@ cdef class ModelOwner:
         allocate_seams(&self.model.seams, &self.seam_memory, count)
         self.is_made = <u8*>zeroed_table(&self.made_memory, self.tokens.count)
         self.model.id_of_symbol = <u32*>reserve(&self.id_memory, (256 + count) * sizeof(u32))
-        memset(self.model.id_of_symbol, 0xFF, 256 * sizeof(u32))
+        memset(self.model.id_of_symbol, 0xFF, (256 + count) * sizeof(u32))
         for n in range(self.tokens.count):
-            self.model.longest_token = max(self.model.longest_token, token_length(&self.tokens, n))
             if token_length(&self.tokens, n) == 1:
                 self.model.id_of_symbol[self.token(n)[0]] = self.tokens.ids[n]
         self.add_pairs(NULL if merges is None else <u32*><char*>merges, count)
+        self.find_step(256 + count)
         if vocabulary.whole_pieces:
             self.add_whole_only_tokens()
         self.release_scaffolding()
@@ -128,6 +132,7 @@ cdef class ModelOwner:
         cdef Pairs* pairs = &self.model.pairs
         cdef u32 symbols[LONGEST_SHORT_PIECE]
         cdef Merged merged
+        cdef const u8* token
         cdef size_t n, busy
         sort_recipes(&self.tokens, merges, count, recipe)
         while recipe < end and recipe.length < 2:
@@ -143,7 +148,8 @@ cdef class ModelOwner:
                     self.add_pair(recipe + n, symbols, cell_after(lanes[n].cells, 1) - 1)
             recipe += busy
         while recipe < end:
-            merge_by_tree(pairs, self.token(recipe.token), recipe.length, &self.tree_memory, &merged)
+            token = self.token(recipe.token)
+            merge_by_tree(pairs, token, recipe.length, &self.tree_memory, &merged)
             if merged.count == 2:
                 self.add_pair(recipe, merged.symbols, merged.starts[1])
             PyErr_CheckSignals()
@@ -155,46 +161,60 @@ cdef class ModelOwner:
             add_pair(&self.model.pairs, parts[0], parts[1], recipe.symbol)
             note_span(&self.model.seams, self.token(recipe.token), recipe.length, at)
             self.model.id_of_symbol[recipe.symbol] = self.tokens.ids[recipe.token]
+            self.model.pairs.longest_token = recipe.length
             self.is_made[recipe.token] = True
 
+    cdef void find_step(self, size_t symbols) noexcept:
+        """In published vocabularies, nearly all ids rise in step with the symbols."""
+        cdef const u32* ids = self.model.id_of_symbol
+        cdef size_t first = (256 + symbols) // 2, last = first
+        if first < symbols:
+            self.model.step = ids[first] - first
+            while first > 256 and ids[first - 1] in (NOTHING, <u32>(first - 1 + self.model.step)):
+                first -= 1
+            while last < symbols and ids[last] in (NOTHING, <u32>(last + self.model.step)):
+                last += 1
+        self.model.step_from, self.model.step_count = first, last - first
+
     cdef int add_whole_only_tokens(self) except -1:
-        cdef size_t n, at, length, words = 0
+        cdef size_t n, at, length, entries = 0
         cdef u32 ids[INLINE_IDS]
+        cdef Key key
         numbers = []
         for n in range(self.tokens.count):
             if not self.is_made[n] and token_length(&self.tokens, n) > 1:
                 numbers.append(n)
-                words += arena_words(token_length(&self.tokens, n), 1)
+                entries += entries_needed(token_length(&self.tokens, n), 1)
         if not numbers:
             return 0
-        self.whole_only = Cache(8 * len(numbers), words)
+        self.whole_only = Cache(1 + entries)
         cdef Table* table = &self.whole_only.table
         self.model.whole_only = table
         memset(ids, 0, sizeof(ids))
         for n in numbers:
             length, ids[0] = token_length(&self.tokens, n), self.tokens.ids[n]
-            add_entry(
-                table, key_of_unpadded(self.token(n), length), self.token(n), length, ids, 1, table.mask
-            )
+            key = key_of_unpadded(self.token(n), length)
+            add_entry(table, &key, self.token(n), length, ids, 1)
             for at in range(1, length):  # it must reach the look-up in one part
                 note_span(&self.model.seams, self.token(n), length, at)
         return 0
 
 
 cdef inline const Entry* find_whole_only(
-    const Model* model, Key key, const u8* piece, size_t length
+    const Model* model, const Key* key, const u8* piece, size_t length
 ) noexcept nogil:
-    if not model.whole_only:
-        return NULL
-    return find_entry(model.whole_only, key, piece, length, model.whole_only.mask)
+    return find_entry(model.whole_only, key, piece, length) if model.whole_only else NULL
 
 
 cdef inline int symbols_to_ids(const Model* model, u32* symbols, size_t count) noexcept nogil:
     """Translate in place. Return -1, or the first byte that has no id."""
     cdef size_t n
     cdef u32 token_id
+    cdef bint in_step
     for n in range(count):
-        token_id = model.id_of_symbol[symbols[n]]
+        in_step = symbols[n] - model.step_from < model.step_count
+        token_id = model.id_of_symbol[0 if in_step else symbols[n]]
+        token_id = symbols[n] + model.step if in_step else token_id
         if rarely(token_id == NOTHING):
             return symbols[n]
         symbols[n] = token_id

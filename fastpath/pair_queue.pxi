@@ -27,7 +27,9 @@ cdef int compare_bytes(const Queue* queue, u32 one, u32 other) noexcept nogil:
     return order if order else (a.length > b.length) - (a.length < b.length)
 
 
-cdef inline bint goes_first(const Queue* queue, const Candidate* a, const Candidate* b) noexcept nogil:
+cdef inline bint goes_first(
+    const Queue* queue, const Candidate* a, const Candidate* b
+) noexcept nogil:
     if a.count != b.count:
         return a.count > b.count
     if not queue.by_bytes:

@@ -14,6 +14,7 @@ cdef struct Pairs:
     u64* slots  # key << 21 | symbol, or 0. A bucket's first has the top bit once it overflows
     size_t mask
     int shift
+    size_t longest_token
 
 
 cdef int allocate_pairs(Pairs* pairs, Buffer* byte_memory, Buffer* memory, size_t count) except -1:

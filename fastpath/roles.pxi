@@ -101,12 +101,16 @@ cdef inline u64 narrow(const Character* characters, u8* out) noexcept nogil:
     """Write 64 characters as bytes, and return which of them are not ASCII."""
     cdef int n
     cdef Character most = 255
-    for n in range(64):
-        out[n] = <u8>min(characters[n], most)
-    return bit_plane(out, 7)
+    if Character is u8:
+        memcpy(out, characters, 64)
+        return bit_plane(characters, 7)
+    else:
+        for n in range(64):
+            out[n] = <u8>min(characters[n], most)
+        return bit_plane(out, 7)
 
 
-cdef inline Block classify(const u8* table, const Character* text, size_t count) noexcept nogil:
+cdef inline Block classify(const Shape* shape, const Character* text, size_t count) noexcept nogil:
     cdef Character spare[64]
     cdef u8 narrowed[64]
     cdef u8 roles[64]
@@ -114,11 +118,16 @@ cdef inline Block classify(const u8* table, const Character* text, size_t count)
     cdef const Character* characters = full_block(text, count, &spare[0])
     cdef u64 wide = narrow(characters, narrowed)
     cdef u64 present = bit(count) - 1 if count < 64 else ~<u64>0
+    cdef u64 loose = 0, island = 0
     if wide:
         for n in range(64):
-            roles[n] = table[characters[n]]
+            roles[n] = shape.roles[characters[n]]
+    elif Character is u8:
+        look_up_ascii(shape.roles, characters, roles)
     else:
-        look_up_ascii(table, narrowed, roles)
+        look_up_ascii(shape.roles, narrowed, roles)
+    if wide or shape.word_lead == DEEPSEEK_LEAD:
+        loose, island = bit_plane(roles, LOOSE) & present, bit_plane(roles, ISLAND)
     return Block(
         bit_plane(roles, UPPER),
         bit_plane(roles, LOWER),
@@ -126,8 +135,8 @@ cdef inline Block classify(const u8* table, const Character* text, size_t count)
         bit_plane(roles, SPACE),
         bit_plane(roles, TRAILER),
         bit_plane(roles, LEADER),
-        bit_plane(roles, LOOSE) & present,
-        bit_plane(roles, ISLAND),
+        loose,
+        island,
         wide,
         present,
     )

@@ -52,7 +52,7 @@ cdef void release_row(Row* row) noexcept:
 
 cdef int allocate_cells(Row* row, size_t count) except -1:
     if count > MOST_CELLS:
-        raise ValueError(f"the distinct pieces hold {count:,} bytes, and the limit is {MOST_CELLS:,}")
+        raise ValueError(f"the distinct pieces hold {count:,} bytes; the limit is {MOST_CELLS:,}")
     row.cells = <Cell*>zeroed_table(&row.cell_memory, (count + 1) * sizeof(Cell))
     row.cells[0].pair, row.cell_count, row.free_pair = NO_PAIR, 1, NOTHING
     return 0
@@ -169,7 +169,9 @@ cdef inline Pair uncount(Row* row, u32 number, u64 weight) noexcept nogil:
     return pair[0]
 
 
-cdef inline void recount(Row* row, size_t place, u32* known, u32 left, u32 right, u64 weight) noexcept nogil:
+cdef inline void recount(
+    Row* row, size_t place, u32* known, u32 left, u32 right, u64 weight
+) noexcept nogil:
     if known[0] == NOTHING:
         known[0] = (<u32*>row.new_pairs.data)[row.new_count] = new_pair(row, left, right)
         row.new_count += 1

@@ -3,10 +3,17 @@
 # Each mask has a bit for each character. "A letter that follows no letter" is
 # `letter & ~after(letter)`. The result is a mask of the characters that start a piece.
 
+cdef enum:
+    READ_AHEAD = 1024  # bytes; the processor's own guess starts too late for a short text
+
+
 cdef struct Masks:  # what the rules need to know of a block when they come to the next
     u64 digit, island, blank, punctuation, trail, sure, letter, word_part, tail, caseless_head
     u64 capitals, ascii_lead, ascii_word, skipped, space, line_break, gap, indent, group
     u64 contracted  # the letters of a contraction that reach into the next block
+
+
+cdef Masks NO_MASKS
 
 
 cdef struct Marks:  # what the rules find in a block
@@ -135,6 +142,8 @@ cdef inline void find_changes_of_case(
     marks.starts |= capital & after(now.tail, last.tail)
     # The regex backs up to a caseless letter, unless a lower letter follows the capitals after it.
     now.caseless_head = block.lower & ~now.tail
+    if not now.caseless_head | last.caseless_head | last.capitals:
+        return
     cdef u64 guesses = capital & after(now.caseless_head, last.caseless_head)
     now.capitals = spread(guesses, capital, last.capitals)
     marks.starts |= guesses
@@ -203,14 +212,17 @@ cdef void find_starts(
 ) noexcept nogil:
     """Set a bit for the first character of each piece. Write `text.length // 64 + 1` words."""
     cdef Shape shape = pattern[0]  # a copy, which the compiler knows that nothing else changes
-    cdef Masks last, now
+    cdef Masks last, now = NO_MASKS
     cdef Block block
     cdef Marks marks
-    cdef size_t number, wrong
-    memset(&now, 0, sizeof(now))
+    cdef size_t number, line, wrong
+    for number in range(min(text.length * sizeof(Character), READ_AHEAD) // CACHE_LINE + 1):
+        prefetch(<const u8*>characters + number * CACHE_LINE)
     for number in range(text.length // 64 + 1):
         last = now
-        block = classify(shape.roles, characters + number * 64, text.length - number * 64)
+        for line in range(sizeof(Character)):
+            prefetch(<const u8*>(characters + number * 64) + line * CACHE_LINE + READ_AHEAD)
+        block = classify(&shape, characters + number * 64, text.length - number * 64)
         marks = apply_rules(&shape, text, number * 64, &block, &last, &now)
         starts[number] = marks.starts | marks.starts_before >> 1
         starts[number - (number > 0)] |= marks.starts_before << 63

@@ -38,7 +38,9 @@ cdef inline int open_window(Window* window, Text text) except -1 nogil:
     return 0
 
 
-cdef int split_window(Window* window, const Shape* shape, const Text* text, size_t start) except -1 nogil:
+cdef int split_window(
+    Window* window, const Shape* shape, const Text* text, size_t start
+) except -1 nogil:
     """Split whole pieces from `start` on, where a piece must start."""
     cdef size_t size = WINDOW_CHARACTERS, settled
     cdef Text* part = &window.text
@@ -106,7 +108,8 @@ cdef inline int lay_out_characters(
     Window* window, const Character* text, const Seams* seams
 ) except -1 nogil:
     cdef size_t length = window.text.length, base, count
-    cdef u8* data = <u8*>reserve(&window.data_memory, LEAD_IN + length * min(sizeof(Character) + 1, 4))
+    cdef size_t most_bytes = length * min(sizeof(Character) + 1, 4)
+    cdef u8* data = <u8*>reserve(&window.data_memory, LEAD_IN + most_bytes)
     cdef u32* bounds = <u32*>reserve(&window.bound_memory, length * sizeof(u32))
     cdef u32* bound = bounds
     cdef u32* first

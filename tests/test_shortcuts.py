@@ -89,9 +89,11 @@ def test_random_vocabularies(alphabet, cache_entries):
         texts = ["".join(rng.choices(alphabet, k=n)) for n in (0, 1, 2, 4, 9, 30, 300)]
         texts += [token.decode(errors="ignore") for token in vocabulary.ids]
         texts += [text + rng.choice(alphabet) for text in texts]
-        expected = slow.encode_each(texts)
+        expected = list(map(slow.encode, texts))
         for _ in range(2):  # the second pass meets the cache
-            assert list(map(fast.encode, texts)) == expected == fast.encode_each(texts)
+            rows = [[] for _ in texts]
+            fast.encode_each(texts, rows)
+            assert list(map(fast.encode, texts)) == expected == rows
         assert fast.count_each(texts) == list(map(len, expected))
         assert [fast.decode(ids, "strict") for ids in expected] == texts
 

@@ -49,8 +49,10 @@ class PythonEngine:
     def encode(self, text: str) -> list[int]:
         return list(chain.from_iterable(map(self._cache.__getitem__, self.split(text))))
 
-    def encode_each(self, texts: list[str]) -> list[list[int]]:
-        return list(map(self.encode, texts))
+    def encode_each(self, texts: list[str], rows: list[list[int]]) -> None:
+        """Fill a new, empty list with the ids of each text."""
+        for text, row in zip(texts, rows, strict=True):
+            row += self.encode(text)
 
     def count(self, text: str) -> int:
         return len(self.encode(text))

@@ -19,6 +19,8 @@ cdef extern from "intrinsics.h" nogil:
     u32 fetch_add(u32*, u32)
     void prefetch(const void*)
     bint rarely(bint)
+    void* allocate_pages(size_t)
+    void free_pages(void*, size_t)
     void advise_huge_pages(void*, size_t)
     Py_ssize_t small_int(PyObject*)
     PyObject** extend_empty_list(PyObject*, size_t) except NULL
@@ -46,6 +48,7 @@ prepare_vectors()
 cdef enum:
     SLACK = 320  # bytes after the end of each buffer, which whole-word reads and writes may touch
     CACHE_LINE = 64
+    FEWEST_PAGE_BYTES = 1 << 17
     HUGE_PAGE = 1 << 21
 
 
@@ -61,12 +64,13 @@ cdef int check_signals() except -1 with gil:
     return PyErr_CheckSignals()
 
 
-cdef struct Buffer:  # memory that grows, and keeps its content
+cdef struct Buffer:  # memory for `reserve`, or for `zeroed_table`; all zero before either
     u8* data
-    size_t capacity
+    size_t capacity, page_bytes
 
 
 cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    """Make room for `size` bytes, and keep the content."""
     if rarely(size + SLACK > buffer.capacity):
         grow(buffer, max(size + SLACK, buffer.capacity + buffer.capacity // 2))
     return buffer.data
@@ -88,17 +92,23 @@ cdef inline Py_ssize_t append(
 
 
 cdef inline void release(Buffer* buffer) noexcept nogil:
-    free(buffer.data)
-    buffer.data, buffer.capacity = NULL, 0
+    if buffer.page_bytes:
+        free_pages(buffer.data, buffer.page_bytes)
+    else:
+        free(buffer.data)
+    buffer[0] = Buffer(NULL, 0, 0)
 
 
 cdef void* zeroed_table(Buffer* owner, size_t size) except NULL nogil:
     """Allocate a table that is read at random. Huge pages spare a large one most TLB misses."""
     cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE else CACHE_LINE
     release(owner)
-    owner.data = <u8*>calloc(size + alignment + SLACK, 1)
+    cdef size_t total = size + alignment + SLACK
+    cdef bint is_large = size >= FEWEST_PAGE_BYTES
+    owner.data = <u8*>(allocate_pages(total) if is_large else calloc(total, 1))
     if not owner.data:
         out_of_memory()
+    owner.page_bytes = total * is_large
     cdef u8* table = owner.data + -<size_t>owner.data % alignment
     if size >= HUGE_PAGE:
         advise_huge_pages(table, size)

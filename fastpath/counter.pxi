@@ -39,7 +39,7 @@ cdef class PieceCounter:
         if 3 * (self.used + more) <= 2 * self.slots:
             return 0
         cdef size_t slots = power_of_two_from(3 * (self.used + more) // 2 + 1), n, slot
-        cdef Buffer memory = Buffer(NULL, 0)
+        cdef Buffer memory = Buffer(NULL, 0, 0)
         cdef Tally* tallies = <Tally*>zeroed_table(&memory, slots * sizeof(Tally))
         for n in range(self.slots):
             if self.tallies[n].count:

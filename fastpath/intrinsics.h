@@ -62,11 +62,20 @@ static inline uint64_t fold_product(uint64_t a, uint64_t b) {
 #define rarely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-static inline void advise_huge_pages(void *start, size_t size) {
-#ifdef MADV_HUGEPAGE
-    madvise(start, size, MADV_HUGEPAGE);
-#endif
+/* Zeroed memory that costs nothing until it is touched, and goes back to the system when freed.
+ * glibc's calloc does neither once a large block has been freed. AddressSanitizer watches calloc. */
+#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
+static inline void *allocate_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
 }
+#define free_pages(pages, size) munmap(pages, size)
+#define advise_huge_pages(pages, size) madvise(pages, size, MADV_HUGEPAGE)
+#else
+#define allocate_pages(size) calloc(size, 1)
+#define free_pages(pages, size) free(pages)
+#define advise_huge_pages(pages, size) ((void)0)
+#endif
 
 /* The value of an exact int from 0 to about a billion, and -1 for any other object. */
 static inline Py_ssize_t small_int(PyObject *object) {

@@ -34,6 +34,7 @@ cdef class Learner:
     def __dealloc__(self):
         release_row(&self.row)
         release(&self.queue.memory)
+        release(&self.queue.later_memory)
         release(&self.list_memory)
         release(&self.chosen_memory)
 
@@ -46,21 +47,40 @@ cdef class Learner:
         return self.best.count
 
     def best_pair(self):
-        cdef Pair* pair
         while not self.best.count:
-            if not (self.threshold and self.queue.size):
+            if not (self.threshold and self.queue.size + self.queue.later_size):
                 self.list_frequent_pairs()
-                if not self.queue.size:
+                if not self.queue.later_size:
                     return None
+            if not self.queue.size:
+                self.lower_floor()
+                continue
             self.best = pop(&self.queue)
-            pair = &self.row.pairs[self.best.pair]
-            if pair.left != self.best.left or pair.right != self.best.right:
-                self.best.count = 0  # the pair is gone, and another has its record
-            elif pair.count != self.best.count:
+            if self.count_now(&self.best) != self.best.count:
+                self.requeue(&self.best)
                 self.best.count = 0
-                if pair.count >= self.threshold:
-                    self.enqueue(self.best.pair)
         return self.best.left, self.best.right
+
+    cdef inline u64 count_now(self, const Candidate* candidate) noexcept:
+        cdef Pair* pair = &self.row.pairs[candidate.pair]  # another pair may have its record by now
+        return pair.count if pair.left == candidate.left and pair.right == candidate.right else 0
+
+    cdef inline int requeue(self, const Candidate* candidate) except -1:
+        return self.enqueue(candidate.pair) if self.count_now(candidate) >= self.threshold else 0
+
+    cdef int lower_floor(self) except -1:
+        cdef Candidate* later = <Candidate*>self.queue.later_memory.data
+        cdef size_t n, count = self.queue.later_size
+        cdef u64 highest = 0
+        for n in range(count):
+            highest = max(highest, later[n].count)
+        self.queue.floor, self.queue.later_size = highest - highest // 3, 0
+        for n in range(count):  # what stays is written back over what has been read
+            if later[n].count >= self.queue.floor:
+                self.requeue(&later[n])
+            else:
+                push(&self.queue, later[n])
+        return 0
 
     def merge(self, pair):
         if pair is None or pair != self.best_pair():
@@ -139,7 +159,8 @@ cdef class Learner:
         if needed + row.cell_count // 4 > self.list_capacity:
             self.list_capacity = min(needed + row.cell_count // 2 + 1024, NOTHING)
             self.lists = <u32*>zeroed_table(&self.list_memory, self.list_capacity * sizeof(u32))
-        self.list_size = self.queue.size = 0
+        self.list_size = self.queue.size = self.queue.later_size = 0
+        self.queue.floor = ~<u64>0
         for n in range(row.pair_count):
             if chosen[n // 64] >> n % 64 & 1:
                 self.open_list(n)

@@ -45,7 +45,8 @@ cdef inline void ask(
     Lane* lane, const Pairs* pairs, int side, int cell, u32 left, u32 right
 ) noexcept nogil:
     lane.offers[cell] = NOTHING
-    lane.asked[side] = Question(pair_key(left, right), home_bucket(pairs, pair_key(left, right)), cell)
+    cdef u64 key = pair_key(left, right)
+    lane.asked[side] = Question(key, home_bucket(pairs, key), cell)
     prefetch(lane.asked[side].bucket)
 
 

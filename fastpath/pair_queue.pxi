@@ -12,8 +12,9 @@ cdef struct Candidate:
 
 
 cdef struct Queue:
-    Buffer memory
-    size_t size
+    Buffer memory, later_memory
+    size_t size, later_size
+    u64 floor  # lower counts wait unsorted, since most change or vanish before their turn
     bint by_bytes  # the greatest bytes win a tie, instead of the smallest ids
     const Buffer* symbols
     const Buffer* spellings
@@ -30,14 +31,17 @@ cdef int compare_bytes(const Queue* queue, u32 one, u32 other) noexcept nogil:
 cdef inline bint goes_first(
     const Queue* queue, const Candidate* a, const Candidate* b
 ) noexcept nogil:
-    if a.count != b.count:
-        return a.count > b.count
-    if not queue.by_bytes:
-        return (<u64>a.left << 32 | a.right) < (<u64>b.left << 32 | b.right)
+    if not queue.by_bytes or a.count != b.count:
+        return a.count + ((<u64>a.left << 32 | a.right) < (<u64>b.left << 32 | b.right)) > b.count
     return (compare_bytes(queue, a.left, b.left) or compare_bytes(queue, a.right, b.right)) > 0
 
 
 cdef int push(Queue* queue, Candidate candidate) except -1 nogil:
+    if candidate.count < queue.floor:
+        queue.later_size += 1
+        reserve(&queue.later_memory, queue.later_size * sizeof(Candidate))
+        (<Candidate*>queue.later_memory.data)[queue.later_size - 1] = candidate
+        return 0
     cdef Candidate* heap = <Candidate*>reserve(&queue.memory, (queue.size + 1) * sizeof(Candidate))
     cdef size_t at = queue.size
     queue.size += 1

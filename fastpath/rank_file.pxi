@@ -7,7 +7,7 @@ cdef bytes BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz012345
 def unpack_rank_file(bytes file not None, bounds_array, id_array):
     """Return the tokens, joined. Append their bounds and their ids to the two arrays."""
     cdef size_t most_lines = len(file) // 7 + 1, count = 0, size = 0
-    cdef Buffer memory = Buffer(NULL, 0)
+    cdef Buffer memory = Buffer(NULL, 0, 0)
     cdef u64* bounds = <u64*>zeroed_table(&memory, (most_lines + 1) * 12 + len(file))
     cdef u32* ids = <u32*>(bounds + most_lines + 1)
     cdef u8* blob = <u8*>(ids + most_lines)

@@ -98,7 +98,8 @@ static inline uint32_t smallest_of_32(const uint32_t *numbers) {
 #define WORD_OF(bytes, n) load64((const uint8_t *)(bytes) + 8 * (n))
 
 static inline void mask_16(const void *bytes, const uint64_t *masks, void *out) {
-    for (int n = 0; n < 2; n++) ((uint64_t *)out)[n] = (WORD_OF(bytes, n) & masks[n]) | masks[2 + n];
+    for (int n = 0; n < 2; n++)
+        ((uint64_t *)out)[n] = (WORD_OF(bytes, n) & masks[n]) | masks[2 + n];
 }
 
 static inline uint64_t hash_16(const void *bytes, const uint64_t *seeds) {

@@ -238,11 +238,10 @@ class Encoding:
         return self._engine.decode(tokens, errors)
 
     def decode_single_token_bytes(self, token: int) -> bytes:
-        return self._engine.decode_bytes((token,))
+        return self._engine.decode_token(token)
 
     def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
-        decode_bytes = self._engine.decode_bytes
-        return [decode_bytes((token,)) for token in tokens]
+        return list(map(self._engine.decode_token, tokens))
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
         """Return the text, and the index of the character in which each token starts."""
@@ -331,6 +330,10 @@ class Encoding:
         return self.encode_ordinary(text)
 
     def _encode_bytes(self, text: bytes) -> list[int]:
-        from bpe.unstable import encode_bytes
+        try:
+            return self.encode_ordinary(str(text, "utf-8"))
+        except UnicodeDecodeError as error:
+            from bpe.unstable import encode_invalid_utf8
 
-        return encode_bytes(self.definition, self._engine, self._ordinary, text)
+            parts = self.definition, self._engine, self._ordinary
+            return encode_invalid_utf8(*parts, text, error.start)

@@ -7,9 +7,10 @@ from os import PathLike
 from typing import NamedTuple
 
 from bpe.core import ALL, NONE, Encoding
-from bpe.corpus.batches import batches
+from bpe.corpus.batches import Batch, batches
 from bpe.corpus.folders import OnSkip, find_files
 from bpe.corpus.reading import Document, Extent, Reading, documents
+from bpe.threads import stream
 
 Source = tuple[str, Iterable[Document]]  # the name of a file or a text, and what is in it
 
@@ -61,10 +62,14 @@ def count_documents(
 ) -> Iterator[int]:
     """Yield the number of tokens that one `encode` of each whole document would give."""
     pipeline = encoding.pipeline(ALL if special else NONE)
+
+    def count(batch: Batch) -> tuple[list[int], list[int]]:
+        return pipeline.count_batch(batch.texts, 1), batch.document_ends
+
     counted = reported = 0
-    for batch in batches(documents, pipeline.cutter):
-        running = list(accumulate(pipeline.count_batch(batch.texts, None), initial=counted))
-        for end in batch.document_ends:
+    for counts, document_ends in stream(count, batches(documents, pipeline.cutter), None):
+        running = list(accumulate(counts, initial=counted))
+        for end in document_ends:
             yield running[end] - reported
             reported = running[end]
         counted = running[-1]

@@ -49,9 +49,13 @@ class Pipeline:
         return Cutter(of.pattern, self.policy.strings, of.normalizer, of.prefix_space)
 
     def encode(self, text: str, threads: int | None = None) -> list[int]:
+        if self.is_plain(text):
+            return self._engine.encode(text)
         return self._engine.unpack(self.packs(text, threads))
 
     def count(self, text: str, threads: int | None = None) -> int:
+        if self.is_plain(text):
+            return self._engine.count(text)
         return sum(self._for_each_part(self._count, text, threads))
 
     def packs(self, text: str, threads: int | None = None) -> list[bytearray]:

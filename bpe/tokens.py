@@ -30,7 +30,9 @@ class Tokens(list[Token]):
 
 def locate(ids: Sequence[int], parts: Sequence[bytes]) -> Tokens:
     byte_spans = pairwise(accumulate(map(len, parts), initial=0))
-    return Tokens(map(Token, ids, parts, byte_spans, character_spans(parts)))
+    return Tokens(
+        map(Token._make, zip(ids, parts, byte_spans, character_spans(parts), strict=True))
+    )
 
 
 def character_spans(parts: Iterable[bytes]) -> Iterator[tuple[int, int]]:

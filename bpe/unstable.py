@@ -12,19 +12,16 @@ from typing import TYPE_CHECKING
 from bpe.characters import WHITESPACE
 from bpe.definition import Definition
 from bpe.pipeline import Pipeline
+from bpe.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from bpe.engines import Engine
 
 
-def encode_bytes(
-    definition: Definition, engine: Engine, pipeline: Pipeline, data: bytes
+def encode_invalid_utf8(
+    definition: Definition, engine: Engine, pipeline: Pipeline, data: bytes, valid: int
 ) -> list[int]:
-    """Encode bytes. From the last piece before the first invalid one, the rest is one piece."""
-    try:
-        return pipeline.encode(str(data, "utf-8"))
-    except UnicodeDecodeError as error:
-        valid = error.start
+    """From the last piece of the first `valid` bytes on, the rest is one piece."""
     stable, tail = _stable_ids_and_tail(definition, engine, pipeline, data[:valid].decode())
     return stable + engine.encode_piece(tail + data[valid:])
 
@@ -33,8 +30,12 @@ def encode_with_unstable(
     definition: Definition, engine: Engine, pipeline: Pipeline, text: str
 ) -> tuple[list[int], list[list[int]]]:
     stable, tail = _stable_ids_and_tail(definition, engine, pipeline, text)
-    completions = set(_completions(definition, engine, tail)) if tail else set()
-    return stable, list(map(list, completions))
+    if not tail:
+        return stable, []
+    vocabulary = definition.vocabulary
+    completions = [[n] for n in vocabulary.sorted_ids[_starting_with(vocabulary, tail)]]
+    longer = {row for row in _completions(vocabulary, engine, tail) if len(row) > 1}
+    return stable, completions + list(map(list, longer))
 
 
 def _stable_ids_and_tail(
@@ -56,31 +57,44 @@ def _stable_ids_and_tail(
     return ids[:stable], engine.decode_bytes(ids[stable:])
 
 
-def _completions(definition: Definition, engine: Engine, tail: bytes) -> Iterator[tuple[int, ...]]:
-    ids, tokens = definition.vocabulary.ids, definition.vocabulary.sorted_tokens
-    by_id = definition.vocabulary.tokens
+def _starting_with(vocabulary: Vocabulary, prefix: bytes) -> slice:
+    """Return where the tokens with this prefix lie among the sorted ones."""
+    tokens = vocabulary.sorted_tokens
+    first = bisect_left(tokens, prefix)
+    if first == len(tokens) or not tokens[first].startswith(prefix):
+        return slice(0)
+    return slice(first, bisect_right(tokens, prefix, first, key=lambda token: token[: len(prefix)]))
 
-    def starting_with(prefix: bytes) -> list[bytes]:
-        first = bisect_left(tokens, prefix)
-        return tokens[first : bisect_right(tokens, prefix, first, key=lambda t: t[: len(prefix)])]
 
-    yield from ((ids[token],) for token in starting_with(tail))
-
-    # A longer token might start at any byte of the tail.
-    for size in range(1, min(len(tail), definition.vocabulary.longest_token + 1)):
-        head = tail[:-size]
-        for token in starting_with(tail[-size:]):
-            try:
-                encoded = engine.encode((head + token).decode())
-            except UnicodeDecodeError:
-                encoded = engine.merge(head + token)
-            covered = kept = 0
-            while covered < len(tail):
-                covered += len(by_id[encoded[kept]])
-                kept += 1
-            yield tuple(encoded[:kept])
+def _completions(vocabulary: Vocabulary, engine: Engine, tail: bytes) -> Iterator[tuple[int, ...]]:
+    # A longer token might start at any later byte of the tail.
+    candidates = [
+        tail[:-size] + token
+        for size in range(1, min(len(tail), vocabulary.longest_token + 1))
+        for token in vocabulary.sorted_tokens[_starting_with(vocabulary, tail[-size:])]
+    ]
+    length_of = vocabulary.lengths
+    for row in _encode_all(engine, candidates):
+        missing, kept = len(tail), 0
+        while missing > 0:
+            missing -= length_of[row[kept]]
+            kept += 1
+        yield tuple(row[:kept])
 
     # A final space might leave its run, to lead the next word.
     last = tail[-4:].decode(errors="replace")[-1]
     if last in WHITESPACE and (head := tail.removesuffix(last.encode())):
         yield (*engine.merge(head), *engine.merge(last.encode()))
+
+
+def _encode_all(engine: Engine, candidates: list[bytes]) -> list[list[int]]:
+    """Encode those that are text, and only merge the others. The rows come in no order."""
+    texts, merged = [], []
+    for candidate in candidates:
+        try:
+            texts.append(candidate.decode())
+        except UnicodeDecodeError:
+            merged.append(engine.merge(candidate))
+    rows: list[list[int]] = [[] for _ in texts]
+    engine.encode_each(texts, rows)
+    return rows + merged

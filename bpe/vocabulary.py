@@ -12,7 +12,7 @@ from bpe.limits import MAX_ID, MAX_TOKEN_BYTES, MAX_VOCABULARY_SIZE, check_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping
 
 
 class Vocabulary:
@@ -90,6 +90,14 @@ class Vocabulary:
         return sorted(self.ids)
 
     @cached_property
+    def sorted_ids(self) -> list[int]:
+        return list(map(self.ids.__getitem__, self.sorted_tokens))
+
+    @cached_property
+    def lengths(self) -> dict[int, int]:
+        return dict(zip(self.id_list, map(len, self.ids), strict=True))
+
+    @cached_property
     def longest_token(self) -> int:
         return max(end - start for start, end in pairwise(self.bounds))
 
@@ -99,11 +107,14 @@ class Vocabulary:
         parts = [self.tokens[token_id] for token_id in self.merges or ()]
         return {pair: n for n, pair in enumerate(zip(parts[::3], parts[1::3], strict=True))}
 
-    def priority(self, left: bytes, right: bytes) -> int | None:
-        """Return how early two neighbouring parts merge (lowest first), or None for never."""
+    @cached_property
+    def priority(self) -> Callable[[bytes, bytes], int | None]:
+        """`priority(left, right)` is how early two neighbours merge (lowest first), or None."""
         if self.merges is None:
-            return self.ids.get(left + right)
-        return self.listed_pairs.get((left, right))
+            rank_of = self.ids.get
+            return lambda left, right: rank_of(left + right)
+        place_of = self.listed_pairs.get
+        return lambda left, right: place_of((left, right))
 
     def missing_byte_error(self, byte: int) -> ValueError:
         return ValueError(f"the text needs the byte 0x{byte:02X}, which this vocabulary lacks")

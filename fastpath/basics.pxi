@@ -150,14 +150,16 @@ cdef class Texts:
 
     cdef tuple held
     cdef Text* views
-    cdef size_t* ends  # room for a number for each text
+    cdef size_t* bounds  # a 0, and room for a number for each text
     cdef size_t count, characters
     cdef Buffer memory
 
     def __cinit__(self, strings):
         self.held = tuple(strings)
-        self.views = <Text*>reserve(&self.memory, len(self.held) * (sizeof(Text) + sizeof(size_t)))
-        self.ends = <size_t*>(self.views + len(self.held))
+        cdef size_t size = (len(self.held) + 1) * (sizeof(Text) + sizeof(size_t))
+        self.views = <Text*>reserve(&self.memory, size)
+        self.bounds = <size_t*>(self.views + len(self.held))
+        self.bounds[0] = 0
         for string in self.held:
             self.views[self.count] = view(string)
             self.characters += self.views[self.count].length

@@ -102,14 +102,17 @@ cdef class Engine:
             self.check_bytes(work.missing_byte)
         return 0
 
-    cdef list run_each(self, strings, Work* work):
-        """Encode texts one after another, and return the number of ids after each."""
+    cdef Texts run_each(self, strings, Work* work):
+        """Encode texts one after another, and return them with the bounds of their ids."""
         cdef Texts texts = Texts(strings)
-        cdef Cursor at = Cursor(texts.views, texts.ends, texts.count, 0, 0)
-        if self.splitter is None:
-            return [self.run_one(string, work) or work.count for string in texts.held]
-        self.run(&at, texts.characters, work)
-        return [texts.ends[n] for n in range(texts.count)]
+        cdef Cursor at = Cursor(texts.views, texts.bounds + 1, texts.count, 0, 0)
+        if self.splitter is not None:
+            self.run(&at, texts.characters, work)
+            return texts
+        for n, string in enumerate(texts.held):
+            self.run_one(string, work)
+            at.ends[n] = work.count
+        return texts
 
     def encode(self, text):
         cdef Workspace space = borrow_workspace(True)
@@ -135,22 +138,21 @@ cdef class Engine:
 
     def encode_each(self, texts, rows):
         cdef Workspace space = borrow_workspace(True)
-        cdef size_t start = 0, end
-        cdef list row
-        for row, end in zip(rows, self.run_each(texts, space.work)):
-            self.ints.write(
-                <u32*>space.work.ids.data + start,
-                end - start,
-                extend_empty_list(<PyObject*>row, end - start),
-            )
-            start = end
+        cdef Texts done = self.run_each(texts, space.work)
+        cdef size_t n, count
+        cdef PyObject** items
+        for n in range(done.count):
+            row, count = <list?>rows[n], done.bounds[n + 1] - done.bounds[n]
+            items = extend_empty_list(<PyObject*>row, count)
+            self.ints.write(<u32*>space.work.ids.data + done.bounds[n], count, items)
         give_back(space)
 
     def count_each(self, texts):
         cdef Workspace space = borrow_workspace(False)
-        ends = self.run_each(texts, space.work)
+        cdef Texts done = self.run_each(texts, space.work)
+        cdef size_t n
         give_back(space)
-        return [end - start for start, end in zip([0, *ends], ends)]
+        return [done.bounds[n + 1] - done.bounds[n] for n in range(done.count)]
 
     def unpack(self, packs):
         cdef list result = PyList_New(sum([len(pack) // sizeof(u32) for pack in packs]))
@@ -209,6 +211,14 @@ cdef class Engine:
         if self.decoder is None:
             self.decoder = Decoder(self.owner, self.token_bytes)
         return self.decoder.decode(ids, work)
+
+    def decode_token(self, token_id):
+        cdef const Tokens* tokens = &self.owner.tokens
+        cdef Py_ssize_t wanted = small_int(<PyObject*>token_id)
+        cdef size_t number = token_number(tokens, wanted)
+        if wanted < 0 or tokens.ids[number] != wanted:
+            return self.token_bytes(token_id)
+        return self.owner.token(number)[: token_length(tokens, number)]
 
     def decode_bytes(self, ids):
         cdef Workspace space = borrow_workspace(False)

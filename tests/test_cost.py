@@ -295,7 +295,7 @@ def test_no_other_tokenizer_stands_in_for_claude_on_a_cloud():
 
 
 def test_samples_span_batches(monkeypatch):
-    monkeypatch.setattr("bpe.pricing.estimates.BATCH_CHARACTERS", 10)
+    monkeypatch.setattr("bpe.pricing.estimates.TASK_CHARACTERS", 10)
     [cost] = price_samples(["gpt-4o"], map(prompt, range(1, 100)), 1, output_tokens=0)
     assert (cost.spread.samples, cost.input_tokens) == (99, 1_500)
 

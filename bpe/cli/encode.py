@@ -15,7 +15,7 @@ from bpe.cli.options import (
 )
 from bpe.cli.output import note, print_json
 from bpe.core import ALL, NONE
-from bpe.corpus.batches import TASK_CHARACTERS, batches
+from bpe.corpus.batches import batches
 from bpe.formats.files import check_writable
 
 
@@ -92,7 +92,7 @@ def _print_ids(
     opening, between, closing = ("[", ", ", "]\n") if as_json else ("", " ", "\n")
     spell = cache(str)  # the same ids come again and again
     is_begun = False
-    for batch in batches(inputs.documents(), pipeline.cutter, TASK_CHARACTERS):
+    for batch in batches(inputs.documents(), pipeline.cutter):
         for texts, is_finished in batch.by_document():
             for text in texts:
                 if ids := pipeline.encode(text, threads):

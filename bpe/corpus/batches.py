@@ -6,9 +6,8 @@ from typing import NamedTuple
 from bpe.corpus.reading import Document
 from bpe.cuts import Cutter
 
-BATCH_CHARACTERS = 2**22
-TASK_CHARACTERS = 2**19  # for one thread
-BATCH_TEXTS = 2**15
+TASK_CHARACTERS = 2**19
+TASK_TEXTS = 2**15
 
 
 class Batch(NamedTuple):
@@ -28,12 +27,12 @@ class Batch(NamedTuple):
 
 
 def batches(
-    documents: Iterable[Document], cutter: Cutter, characters: int = BATCH_CHARACTERS
+    documents: Iterable[Document], cutter: Cutter, characters: int = TASK_CHARACTERS
 ) -> Iterator[Batch]:
     batch, size = Batch([], []), 0
     for document in documents:
         for text in cutter.recut(document.blocks):
-            if size >= characters or len(batch.texts) >= BATCH_TEXTS:
+            if size >= characters or len(batch.texts) >= TASK_TEXTS:
                 yield batch
                 batch, size = Batch([], []), 0
             batch.texts.append(text)

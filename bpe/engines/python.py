@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import chain
+from functools import reduce
+from operator import iadd
 
 from bpe.definition import Definition
 from bpe.engines import reference
@@ -47,7 +48,7 @@ class PythonEngine:
         return reference.ids_of(vocabulary, reference.merge(vocabulary, piece))
 
     def encode(self, text: str) -> list[int]:
-        return list(chain.from_iterable(map(self._cache.__getitem__, self.split(text))))
+        return reduce(iadd, map(self._cache.__getitem__, self.split(text)), [])
 
     def encode_each(self, texts: list[str], rows: list[list[int]]) -> None:
         """Fill a new, empty list with the ids of each text."""
@@ -66,6 +67,9 @@ class PythonEngine:
 
     def unpack(self, packs: Sequence[bytearray]) -> list[int]:
         return array("I", b"".join(packs)).tolist()
+
+    def decode_token(self, token_id: int) -> bytes:
+        return self._definition.token_bytes(token_id)
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
         return reference.decode(self._definition.token_bytes, ids)

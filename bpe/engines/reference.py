@@ -16,6 +16,7 @@ b'low lower'
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from heapq import heapify, heappop, heappush
 from itertools import chain, pairwise
 
@@ -40,10 +41,9 @@ def split(pattern: Pattern, text: str) -> list[str]:
     """
     pieces = [text] if text else []
     for regex, behavior in zip(pattern.steps, pattern.behaviors, strict=True):
-        if behavior.is_default:
-            pieces = [part for piece in pieces for part in cut_at_matches(regex, piece) if part]
-        else:  # only some tokenizer.json files ask for this
-            pieces = [part for piece in pieces for part in behaviors.cut(regex, behavior, piece)]
+        # Only some tokenizer.json files ask for another behavior.
+        cut = cut_at_matches if behavior.is_default else partial(behaviors.cut, behavior=behavior)
+        pieces = list(filter(None, chain.from_iterable(cut(regex, text=piece) for piece in pieces)))
     return pieces
 
 
@@ -57,14 +57,14 @@ def cut_at_matches(regex: str, text: str) -> list[str]:
 
 def encode_piece(vocabulary: Vocabulary, piece: bytes) -> list[int]:
     """Return the ids of one piece. Most pieces are a token as they stand, and need no merging."""
-    if vocabulary.whole_pieces and piece and piece in vocabulary.ids:
-        return [vocabulary.ids[piece]]
+    if vocabulary.whole_pieces and piece and (whole := vocabulary.ids.get(piece)) is not None:
+        return [whole]
     return ids_of(vocabulary, merge(vocabulary, piece))
 
 
 def ids_of(vocabulary: Vocabulary, parts: list[bytes]) -> list[int]:
     try:
-        return [vocabulary.ids[part] for part in parts]
+        return list(map(vocabulary.ids.__getitem__, parts))
     except KeyError as error:  # a merged part is always a token, but a single byte may not be
         raise vocabulary.missing_byte_error(ord(error.args[0])) from None
 
@@ -113,7 +113,7 @@ def merge(
         if end < len(piece) and (priority := priority_of(merged, parts[end])) is not None:
             heappush(waiting, (priority, start, merged, parts[end]))
 
-    return [part for part in parts if part]
+    return list(filter(None, parts))
 
 
 def decode(token_bytes: Callable[[int], bytes], ids: Iterable[int]) -> bytes:

@@ -8,12 +8,13 @@ from decimal import Decimal
 from itertools import accumulate, islice
 
 from bpe.core import Encoding
-from bpe.corpus.batches import BATCH_CHARACTERS, BATCH_TEXTS
+from bpe.corpus.batches import TASK_CHARACTERS, TASK_TEXTS
 from bpe.model import PREFIXES_WITHOUT_PUBLIC_TOKENIZER, encoding_for_model
 from bpe.pricing.ledger import CACHED, INPUT, OUTPUT, Cost, Counts, Ledger, Spread
 from bpe.pricing.money import Number, exact, plain, whole
 from bpe.pricing.tariff import Tariff, Terms
 from bpe.registry import get_encoding
+from bpe.threads import stream
 
 DAYS = 30
 LONGEST_REQUEST = 2**21  # tokens, for tiered models whose own window is not listed
@@ -151,9 +152,13 @@ def _count_lengths(
 ) -> dict[Encoding, Counter[int]]:
     """Return how many prompts have each length. There are few lengths, however many prompts."""
     found: dict[Encoding, Counter[int]] = {encoding: Counter() for encoding in encodings}
-    for batch in _batches(iter(prompts)):
-        for encoding, lengths in found.items():
-            lengths.update(encoding.count_batch(batch))
+
+    def count(batch: list[str]) -> list[Counter[int]]:
+        return [Counter(encoding.count_batch(batch, num_threads=1)) for encoding in found]
+
+    for counted in stream(count, _batches(iter(prompts)), None):
+        for lengths, more in zip(found.values(), counted, strict=True):
+            lengths.update(more)
     if not all(found.values()):
         raise ValueError("there are no sample prompts")
     return found
@@ -165,7 +170,7 @@ def _batches(prompts: Iterator[str]) -> Iterator[list[str]]:
     while few := list(islice(prompts, 32)):  # a Python step per prompt would rival the counting
         batch += few
         size += sum(map(len, few))
-        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_TEXTS:
+        if size >= TASK_CHARACTERS or len(batch) >= TASK_TEXTS:
             yield batch
             batch, size = [], 0
     yield batch

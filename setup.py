@@ -17,7 +17,7 @@ if sys.platform == "win32":
     FLAGS, AVX2_FLAGS = ["/volatile:ms", "/DCYTHON_INLINE=__forceinline"], ["/arch:AVX2"]
 else:
     FAST = ["-O3", "-g0", "-funroll-loops", "-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-    FLAGS = ["-O1", "-g", *SANITIZERS] if CHECKED else FAST
+    FLAGS = ["-O1", "-g", "-DBPE_CHECKED", *SANITIZERS] if CHECKED else FAST
     AVX2_FLAGS = ["-mavx2", "-maes", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 
 modules = {"cpu": [], "portable": []}

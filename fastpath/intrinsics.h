@@ -64,7 +64,7 @@ static inline uint64_t fold_product(uint64_t a, uint64_t b) {
 
 /* Zeroed memory that costs nothing until it is touched, and goes back to the system when freed.
  * glibc's calloc does neither once a large block has been freed. AddressSanitizer watches calloc. */
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__linux__) && !defined(BPE_CHECKED)
 static inline void *allocate_pages(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;

@@ -1,0 +1,67 @@
+"""Too little memory, and no compiled engine."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import bpe
+
+WORK = {
+    "load": "bpe.Encoding.from_definition(enc.definition).decode([1])",
+    "encode": "enc.encode(text)",
+    "batch": "enc.encode_batch([text] * 3)",
+    "one piece": "enc.encode(piece)",
+    "decode": "enc.decode(ids)",
+    "train": "bpe.train([text, piece], 3000)",
+}
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("work", WORK.values(), ids=WORK)
+def test_a_memory_cap_gives_memory_error_and_leaves_the_encoding_usable(work, python):
+    script = f"""
+        import concurrent.futures.thread, random, resource, bpe, bpe.training
+        from tests.samples import ENGLISH, MIXED
+        enc = bpe.get_encoding("cl100k_base")
+        text, ids = (ENGLISH + MIXED) * 4, [58040] * 100_000
+        piece = "".join(random.Random(0).choices("ACGT", k=1_500_000))
+        before, outcomes = enc.encode(MIXED), set()
+        for spare in [*range(1, 40, 3), 1000]:
+            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + spare * 2**20, -1))
+            try:
+                {work}
+                outcomes.add("done")
+            except MemoryError:
+                outcomes.add("refused")
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(sorted(outcomes), enc.encode(MIXED) == before)
+    """
+    assert python(script) == "['done', 'refused'] True"
+
+
+def test_without_the_compiled_engine_the_reference_runs_with_one_warning(tmp_path, python):
+    """This is also what Python finds in the source folder after a plain `pip install .`."""
+    for package in (bpe, bpe.training):
+        folder = Path(package.__file__).parent
+        shutil.copytree(
+            folder, tmp_path / folder.name, ignore=shutil.ignore_patterns("*.so", "*.pyd")
+        )
+    script = """
+        import sys, warnings
+        sys.path.insert(0, sys.argv[1])
+        sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr(finder)]
+        import bpe
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            print(bpe.get_encoding("gpt2").encode("Hello world"), bpe.train("abab", 257).engine)
+        print(["pip install -e ." in str(warning.message) for warning in caught])
+        try:
+            bpe.get_encoding("gpt2", engine="cython")
+        except ImportError as error:
+            print(error)
+    """
+    result, warned, refused = python(script, tmp_path).splitlines()
+    assert (result, warned) == ("[15496, 995] python", "[True]")
+    assert "C compiler" in refused

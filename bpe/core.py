@@ -73,7 +73,6 @@ class Encoding:
         return encoding
 
     def _start(self, definition: Definition, engine: str | None) -> None:
-        definition.pattern.check()
         self.name = definition.name
         self.definition = definition
         self.engine = choose_engine(engine)

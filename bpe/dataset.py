@@ -20,7 +20,7 @@ from bpe.corpus.reading import Document, Extent, OnRead, Reading, documents
 from bpe.corpus.shards import TASKS_AHEAD, shards, size_of
 from bpe.formats.files import check_writable, replacing
 from bpe.progress import progress_bar, total_size
-from bpe.threads import stream, stream_on
+from bpe.threads import in_order, stream
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -129,7 +129,8 @@ def _from_workers(
     parts = Path(tempfile.mkdtemp(prefix=".bpe-parts-", dir=folder)).absolute()
     try:
         tasks = [(parts / str(n), task) for n, task in enumerate(shards(files, reading, cutter))]
-        finished = stream_on(executor, partial(_encode_shard, job, reading), tasks, TASKS_AHEAD)
+        work = partial(_encode_shard, job, reading)
+        finished = in_order((executor.submit(work, task) for task in tasks), TASKS_AHEAD)
         for (part, extents), _ in zip(tasks, finished, strict=True):
             with open(part, "rb") as file:
                 while data := file.read(2**22):

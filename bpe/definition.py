@@ -53,6 +53,15 @@ def specials(ids: Mapping[str, int]) -> list[AddedToken]:
     return [AddedToken(text, token_id) for text, token_id in ids.items()]
 
 
+def _check_pattern(pattern: Pattern) -> None:
+    """Raise ValueError now, rather than at the first text, if a step is no valid regex."""
+    if pattern.shape is None:
+        from bpe.matching import compiled
+
+        for step in pattern.steps:
+            compiled(step)
+
+
 class Definition:
     """Text is cut at `added_tokens`, normalized, given its prefix space, split, then merged.
 
@@ -76,6 +85,7 @@ class Definition:
         self.normalizer = normalizer
         self.prefix_space = prefix_space
         self.origin = origin
+        _check_pattern(pattern)
         check_ids([token.id for token in self.added_tokens])
         self.special_tokens = {t.text: t.id for t in self.added_tokens if t.special}
         self.max_id = max([vocabulary.id_list[-1], *(token.id for token in self.added_tokens)])

@@ -121,11 +121,3 @@ class Pattern:
         if not self._only_cuts:
             raise ValueError(f"its pattern splits as {self.behaviors[0].name}, which no regex can")
         return self.steps[0]
-
-    def check(self) -> None:
-        """Raise ValueError now, rather than at the first text, if a step is no valid regex."""
-        if self.shape is None:
-            from bpe.matching import compiled
-
-            for step in self.steps:
-                compiled(step)

@@ -12,7 +12,7 @@ from threading import Thread
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Future
     from typing import TypeVar
 
     Task = TypeVar("Task")
@@ -96,18 +96,22 @@ def stream(
         return
     from concurrent.futures import ThreadPoolExecutor
 
+    def submit(task: Task) -> Future[Result]:
+        try:
+            return pool.submit(work, task)
+        except RuntimeError as error:
+            raise MemoryError("there is no room for another thread") from error
+
     with ThreadPoolExecutor(threads) as pool:
-        yield from stream_on(pool, work, chain(first, remaining), 2 * threads)
+        yield from in_order(map(submit, chain(first, remaining)), 2 * threads)
 
 
-def stream_on(
-    executor: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
-) -> Iterator[Result]:
-    """Like `executor.map`, but with at most `ahead` tasks and results held at a time."""
+def in_order(futures: Iterator[Future[Result]], ahead: int) -> Iterator[Result]:
+    """Yield each result. Unlike `Executor.map`, ask for no more than `ahead` futures in advance."""
     pending: deque[Future[Result]] = deque()
     try:
-        for task in tasks:
-            pending.append(executor.submit(work, task))
+        for future in futures:
+            pending.append(future)
             if len(pending) >= ahead:
                 yield pending.popleft().result()
         while pending:

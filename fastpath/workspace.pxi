@@ -37,6 +37,7 @@ cdef class Workspace:
 
     def __cinit__(self):
         self.work = <Work*>zeroed_table(&self.memory, sizeof(Work))
+        reserve(&self.work.ids, 0)
 
     def __dealloc__(self):
         if self.work:

@@ -64,7 +64,7 @@ def test_there_is_no_cycle():
 
 def test_the_compiled_code_imports_nothing_from_the_project():
     sources = "\n".join(path.read_text("utf-8") for path in (ROOT / "fastpath").glob("*.p??"))
-    imported = re.findall(r"^\s*(?:from (\w+)|c?import (\w+))", sources, re.MULTILINE)
+    imported = re.findall(r"^\s*(?:from (\w+)\S* c?import|c?import (\w+))", sources, re.MULTILINE)
     assert set(map("".join, imported)) == {"cpython", "cython", "libc"}
 
 

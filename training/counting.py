@@ -14,7 +14,7 @@ from bpe.corpus.reading import Document, Extent, OnRead, Reading, documents
 from bpe.definition import Definition
 from bpe.engines import compiled
 from bpe.patterns import Pattern
-from bpe.threads import stream, stream_on
+from bpe.threads import in_order, stream
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -101,7 +101,8 @@ def count_on_workers(
     cutter = Encoding.from_definition(rules, engine).pipeline(ALL).cutter
     tasks = list(shards(files, reading, cutter))
     total = new_counter(rules.pattern, engine)
-    results = stream_on(executor, partial(_count_shard, rules, engine, reading), tasks, TASKS_AHEAD)
+    work = partial(_count_shard, rules, engine, reading)
+    results = in_order((executor.submit(work, task) for task in tasks), TASKS_AHEAD)
     for task, counts in zip(tasks, results, strict=True):
         for piece, count in counts:
             total.add(piece, count)

@@ -104,7 +104,6 @@ def byte_vocabulary(ties: str = "ids") -> Vocabulary:
 def _starting_point(base: Encoding | None, pattern: str | None, ties: str) -> Definition:
     if base is None:
         rule = Pattern.named("cl100k" if pattern is None else pattern)
-        rule.check()
         return Definition("bytes", byte_vocabulary(ties), rule)
     if pattern is not None and Pattern.named(pattern).steps != base.definition.pattern.steps:
         raise ValueError(f"{base.name} has its own pattern; leave the pattern out to extend it")

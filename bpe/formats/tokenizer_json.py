@@ -27,7 +27,6 @@ def read(document: Json, name: str, origin: str | None = None) -> Definition:
     normalizer = steps.read_normalizer(document)
     is_byte_level = version == "2.0" and field(model, "byte_level", bool, False)
     pattern, prefix_space = steps.read_pattern(document, is_byte_level)
-    pattern.check()
 
     vocab = field(model, "vocab", dict)
     merge_list.check_vocab(vocab)

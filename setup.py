@@ -17,7 +17,9 @@ if sys.platform == "win32":
     FLAGS, AVX2_FLAGS = ["/volatile:ms", "/DCYTHON_INLINE=__forceinline"], ["/arch:AVX2"]
 else:
     FAST = ["-O3", "-g0", "-funroll-loops", "-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-    FLAGS = ["-O1", "-g", "-DBPE_CHECKED", *SANITIZERS] if CHECKED else FAST
+    # Cython's quick call to a constructor adds 0 to a null pointer, at which UBSan would stop.
+    WATCHED = ["-O1", "-g", "-DBPE_CHECKED", "-DCYTHON_VECTORCALL_TPNEW=0", *SANITIZERS]
+    FLAGS = WATCHED if CHECKED else FAST
     AVX2_FLAGS = ["-mavx2", "-maes", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 
 modules = {"cpu": [], "portable": []}

@@ -1,5 +1,8 @@
 """Shared by the tests, the examples in docstrings, and the benchmarks."""
 
+import os
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,3 +25,10 @@ def vocabulary_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as environment:
         vocabularies.seed(folder, environment)
         yield folder
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs POSIX")
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("needs Linux")

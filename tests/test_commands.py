@@ -99,7 +99,7 @@ def test_train_with_every_option(run, engine):
 
 
 def test_train_from_counts_on_a_base_and_in_steps(run):
-    result = run("train", "--counts", "-n", 300, "-o", "a", stdin='{"xy": 5, "ee": 4, "ee": 4}')
+    result = run("train", "--counts", "-n", 300, "-o", "a", stdin='{"xy": 5, "ee": 4, "ee": 4.0}')
     assert "stopped at 258" in result.err
     run("train", "-t", "zz", "--base", "a", "-n", 259, "-o", "b")
     assert bpe.load_encoding("b").decode([256, 257, 258]) == "eexyzz"
@@ -175,9 +175,12 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 def test_training_shows_progress_on_a_terminal_and_stops_on_ctrl_c(tmp_path):
     screen, terminal = os.openpty()
     command = [*BPE, "train", "-n", "300", "-o", tmp_path / "v.tiktoken"]
-    environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stderr=terminal, env=environment
+        command,
+        stdin=subprocess.PIPE,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell may ignore it
     ) as process:
         os.close(terminal)
         shown = b""

@@ -26,7 +26,7 @@ def test_blocks_may_end_anywhere(engine, blocks):
 @pytest.mark.parametrize("special", [False, True])
 def test_files_count_as_one_encode_of_each_text(engine, name, special, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 61)
-    monkeypatch.setattr(batches, "BATCH_TEXTS", 3)
+    monkeypatch.setattr(batches, "TASK_TEXTS", 3)
     text = (MIXED + "end<|endoftext|> ") * 5 + ENGLISH[:3000]
     rows = ["", JAPANESE, "", "", "a", text, ""]
     (tmp_path / "a.txt").write_bytes(text.encode())
@@ -46,7 +46,7 @@ def test_a_pattern_without_safe_cuts_is_counted_whole(engine):
 
 
 def test_memory_does_not_grow_with_the_text(monkeypatch):
-    monkeypatch.setattr(batches, "BATCH_TEXTS", 4)
+    monkeypatch.setattr(batches, "TASK_TEXTS", 4)
     encoding, block = bpe.get_encoding("gpt2"), " international" * 500
     encoding.count(block)
     tracemalloc.start()

@@ -64,6 +64,7 @@ def test_rules_from_above_apply_only_inside_their_repository():
     assert find(".")[0] == [".gitignore", "own/b.log"]
 
 
+@pytest.mark.posix
 def test_links_and_pipes_neither_loop_nor_block():
     make({"a.txt": "a"})
     for link, target in {"again": ".", "b.txt": "a.txt", "broken": "gone", "loop": "loop"}.items():
@@ -78,6 +79,7 @@ def test_a_file_named_as_a_dash_is_not_standard_input():
     assert find(".")[0] == [Path("-").absolute().as_posix()]
 
 
+@pytest.mark.git
 def test_gitignore_agrees_with_git():
     git("init", "-q")
     folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a.log/", "a/b/a/"]

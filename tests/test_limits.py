@@ -17,7 +17,7 @@ WORK = {
 }
 
 
-@pytest.mark.posix
+@pytest.mark.linux
 @pytest.mark.parametrize("work", WORK.values(), ids=WORK)
 def test_a_memory_cap_gives_memory_error_and_leaves_the_encoding_usable(work, python):
     script = f"""

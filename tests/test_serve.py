@@ -13,6 +13,8 @@ from bpe.web.toy import Toy
 from tests.samples import ENGLISH, MIXED, bytes_plus, tricky_text
 from tests.serving import serving
 
+pytestmark = pytest.mark.posix
+
 RECIPE = {"text": MIXED, "merges": 40, "pattern": "o200k", "ties": "huggingface"}
 
 

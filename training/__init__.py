@@ -81,7 +81,9 @@ def train_from_counts(
     counter, total = new_counter(plan.start.pattern, plan.engine), 0
     for piece, count in counts.items():
         if isinstance(count, bool) or not hasattr(count, "__index__") or count < 0:
-            raise ValueError(f"the count of {piece!r:.60} is {count!r:.60}, not 0, 1, 2 ...")
+            raise ValueError(
+                f"the count of {piece!r:.60} is {count!r:.60}, not a whole number from 0 up"
+            )
         data = piece if isinstance(piece, bytes) else mend_surrogates(piece).encode()
         total += len(data) * index(count)
         check_limit("the number of bytes that the counts add up to", total, 2**63)

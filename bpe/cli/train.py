@@ -112,7 +112,10 @@ def _piece_counts(inputs: Inputs) -> dict[str, int]:
         if not isinstance(pairs, tuple):
             raise ValueError(f"{place}: expected a JSON object of pieces and their counts")
         for piece, count in pairs:
-            if type(count) is not int or count < 0:
-                raise ValueError(f"{place}: the count of {piece!r:.60} is not 0, 1, 2 ...")
-            totals[piece] = totals.get(piece, 0) + count
+            if type(count) not in (int, float) or count < 0 or count % 1:
+                raise ValueError(
+                    f"{place}: the count of {piece!r:.60} is {json.dumps(count):.60}, "
+                    "not a whole number from 0 up"
+                )
+            totals[piece] = totals.get(piece, 0) + int(count)
     return totals

@@ -208,9 +208,10 @@ cdef class Engine:
         return result
 
     cdef Py_ssize_t spell(self, ids, Work* work) except -1:
-        if self.decoder is None:
-            self.decoder = Decoder(self.owner, self.token_bytes)
-        return self.decoder.decode(ids, work)
+        cdef Decoder decoder = self.decoder  # held, since a racing thread may build another
+        if decoder is None:
+            decoder = self.decoder = Decoder(self.owner, self.token_bytes)
+        return decoder.decode(ids, work)
 
     def decode_token(self, token_id):
         cdef const Tokens* tokens = &self.owner.tokens

@@ -150,6 +150,7 @@ def _written_out_length(pattern: str) -> int:
     return max(sum(groups), len(pattern))
 
 
+_ASCII = bytes(range(128))
 _seen: set[str] = set()
 _stand_ins: dict[str, str] = {}
 
@@ -161,7 +162,8 @@ def with_stand_ins(text: str) -> str:
     """
     if text.isascii():
         return text
-    characters = set(text)
+    wide = text.encode(errors="surrogatepass").translate(None, _ASCII)  # quicker than a set of all
+    characters = set(wide.decode(errors="surrogatepass"))
     for character in characters - _seen:
         if not _is_classed_as(character, category(character)):
             _stand_ins[character] = _nearest_of_its_category(character)

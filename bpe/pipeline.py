@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_left
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, chain
+from operator import iadd
 
 from bpe.cuts import Cutter
 from bpe.segments import Policy
@@ -51,7 +52,7 @@ class Pipeline:
     def encode(self, text: str, threads: int | None = None) -> list[int]:
         if self.is_plain(text):
             return self._engine.encode(text)
-        return self._engine.unpack(self.packs(text, threads))
+        return reduce(iadd, self._for_each_part(self._encode, text, threads))
 
     def count(self, text: str, threads: int | None = None) -> int:
         if self.is_plain(text):
@@ -70,6 +71,11 @@ class Pipeline:
         spans = list(self.cutter.spans(text, TASK_SIZE))
         return run_all(lambda span: work(text[span[0] : span[1]]), spans, threads)
 
+    def _encode(self, text: str) -> list[int]:
+        encode = self._engine.encode
+        rows = [encode(part) if isinstance(part, str) else [part] for part in self._parts(text)]
+        return reduce(iadd, rows or [[]])
+
     def _pack(self, text: str) -> bytearray:
         if self.is_plain(text):
             return self._engine.pack(text)
@@ -80,8 +86,10 @@ class Pipeline:
 
     def _count(self, text: str) -> int:
         count = self._engine.count
-        parts = [text] if self.is_plain(text) else self.policy.segments(text)
-        return sum(count(part) if isinstance(part, str) else 1 for part in parts)
+        return sum(count(part) if isinstance(part, str) else 1 for part in self._parts(text))
+
+    def _parts(self, text: str) -> Iterable[str | int]:
+        return [text] if self.is_plain(text) else self.policy.segments(text)
 
     def encode_batch(self, texts: Iterable[str], threads: int | None) -> list[list[int]]:
         listed = list(texts)

@@ -154,15 +154,6 @@ cdef class Engine:
         give_back(space)
         return [done.bounds[n + 1] - done.bounds[n] for n in range(done.count)]
 
-    def unpack(self, packs):
-        cdef list result = PyList_New(sum([len(pack) // sizeof(u32) for pack in packs]))
-        cdef PyObject** items = PySequence_Fast_ITEMS(result)
-        cdef bytearray ids
-        for ids in packs:
-            self.ints.write(<u32*><char*>ids, len(ids) // sizeof(u32), items)
-            items += len(ids) // sizeof(u32)
-        return result
-
     def split(self, str string not None):
         if self.splitter is None:
             return self.split_otherwise(string)

@@ -83,7 +83,7 @@ cdef class Learner:
         return 0
 
     def merge(self, pair):
-        if pair is None or pair != self.best_pair():
+        if not self.best.count or pair[0] != self.best.left or pair[1] != self.best.right:
             raise ValueError("only the best pair can be merged")
         self.best.count = 0
         merge_pair(&self.row, self.best.pair, self.lists + self.row.pairs[self.best.pair].start)

@@ -65,7 +65,9 @@ def learn(plan: Plan, counter: AnyCounter) -> TrainedEncoding:
     with progress_bar(plan.progress, "Merging", plan.merges) as advance:
         while len(curve) <= plan.merges:
             pair = learner.best_pair()
-            if pair is None or learner.count(pair) < plan.min_frequency:
+            if pair is None or (
+                plan.min_frequency > 1 and learner.count(pair) < plan.min_frequency
+            ):
                 cause = f"occurs {plan.min_frequency:,} times" if pair else "is left to merge"
                 size = plan.vocab_size - plan.merges + len(curve) - 1
                 warnings.warn(f"training stopped at {size:,} tokens: no pair {cause}", stacklevel=3)

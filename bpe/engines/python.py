@@ -1,7 +1,7 @@
 """The reference behind the interface that both engines share."""
 
 from array import array
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from functools import reduce
 from operator import iadd
 
@@ -34,6 +34,9 @@ class PythonEngine:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._cache = _PieceCache(definition.vocabulary)
+        # Compile the pattern and unpack the tokens while loading, as the compiled engine does.
+        self.split(" ")
+        self.merge(b"")
 
     def split(self, text: str) -> list[str]:
         return reference.split(self._definition.pattern, text)
@@ -64,9 +67,6 @@ class PythonEngine:
     def pack(self, text: str) -> bytearray:
         """Encode to native 32-bit integers."""
         return bytearray(array("I", self.encode(text)))
-
-    def unpack(self, packs: Sequence[bytearray]) -> list[int]:
-        return array("I", b"".join(packs)).tolist()
 
     def decode_token(self, token_id: int) -> bytes:
         return self._definition.token_bytes(token_id)

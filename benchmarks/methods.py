@@ -10,6 +10,7 @@ import pickle
 import sys
 import time
 
+import numpy  # noqa: F401 (so that no clock includes it)
 from texts import kinds_of_text
 
 import bpe

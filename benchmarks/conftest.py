@@ -1,0 +1,1 @@
+collect_ignore = ["compare.py", "contenders.py", "ladder.py", "methods.py"]  # scripts, not tests

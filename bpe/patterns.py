@@ -105,7 +105,11 @@ class Pattern:
         self.lone = lone
         self.behaviors = behaviors or (Behavior(),) * len(steps)
         self._only_cuts = all(behavior.is_default for behavior in self.behaviors)
-        self.shape = KNOWN_SHAPES.get(steps) if self._only_cuts else None
+
+    @property
+    def shape(self) -> Shape | None:
+        """Looked up, so that unpickled copies share one shape, and with it one splitter."""
+        return KNOWN_SHAPES.get(self.steps) if self._only_cuts else None
 
     @classmethod
     def named(cls, name_or_regex: str) -> Pattern:

@@ -38,7 +38,7 @@ cdef inline void start_lane(
 
 
 cdef inline int cell_after(u64 cells, int cell) noexcept nogil:
-    return lowest_bit(cells & ~<u64>1 << cell)
+    return lowest_bit(cells & (~<u64>1 << cell))
 
 
 cdef inline void ask(
@@ -66,7 +66,7 @@ cdef inline bint take(Lane* lane, const Pairs* pairs, u32 offer) noexcept nogil:
         return False
     cdef u32 merged = offer >> 6
     cdef size_t cell = offer & 63
-    cdef u64 later = lane.cells & ~<u64>1 << cell
+    cdef u64 later = lane.cells & (~<u64>1 << cell)
     cdef size_t gone = lowest_bit(later), following = lowest_bit(later & (later - 1))
     cdef size_t before = highest_bit(lane.cells & (bit(cell) - 1))
     lane.cells ^= later & -later

@@ -275,6 +275,7 @@ def test_pickling(cl100k, engine):
     trained = bpe.train(ENGLISH[:9000], 400, special_tokens=[EOT], engine=engine)
     text = MIXED + EOT
     for twin in (pickle.loads(pickle.dumps(trained)), copy.deepcopy(trained)):
+        assert twin.definition.pattern.shape is trained.definition.pattern.shape
         assert (twin.engine, twin.summary) == (engine, trained.summary)
         assert twin.encode(text, allowed_special="all") == trained.encode(
             text, allowed_special="all"

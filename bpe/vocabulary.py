@@ -59,6 +59,13 @@ class Vocabulary:
         bounds = array("Q", accumulate(map(len, tokens), initial=0))
         return cls(b"".join(tokens), bounds, array("I", sorted(ids.values())), merges, whole_pieces)
 
+    def extended(self, tokens: list[bytes], first_id: int, merges: array[int] | None) -> Vocabulary:
+        """Return a copy with new tokens, whose ids follow on from one above all the old ones."""
+        check_limit("the number of merges", len(merges or ()) // 3, MAX_VOCABULARY_SIZE)
+        bounds = self.bounds[:-1] + array("Q", accumulate(map(len, tokens), initial=len(self.blob)))
+        id_list = self.id_list + array("I", range(first_id, first_id + len(tokens)))
+        return Vocabulary(self.blob + b"".join(tokens), bounds, id_list, merges, self.whole_pieces)
+
     def __len__(self) -> int:
         return len(self.id_list)
 

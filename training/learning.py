@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bpe.core import Encoding
@@ -13,7 +14,6 @@ from bpe.progress import progress_bar
 from bpe.training.counting import PythonCounter
 from bpe.training.plan import Plan
 from bpe.training.reference import Learner, Pair
-from bpe.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from bpe._portable import Learner as CompiledLearner
@@ -59,30 +59,33 @@ def learn(plan: Plan, counter: AnyCounter) -> TrainedEncoding:
     if not learner.token_count:
         raise ValueError("there is no text to train on")
 
-    ids, id_of_symbol = dict(old.ids), list(old.id_list)
+    learned: list[bytes] = []
+    known, id_of_symbol = old.ids, list(old.id_list)
     merges = None if old.merges is None else array("I", old.merges)
-    next_id = plan.start.max_id + 1
+    merge = partial(_merge_in_view, plan, learner) if plan.on_step else learner.merge
+    first_id = next_id = plan.start.max_id + 1
     with progress_bar(plan.progress, "Merging", plan.merges) as advance:
-        while len(curve) <= plan.merges:
+        while len(learned) < plan.merges:
             pair = learner.best_pair()
-            if pair is None or (
-                plan.min_frequency > 1 and learner.count(pair) < plan.min_frequency
-            ):
+            if pair is None or learner.count(pair) < plan.min_frequency:
                 cause = f"occurs {plan.min_frequency:,} times" if pair else "is left to merge"
-                size = plan.vocab_size - plan.merges + len(curve) - 1
+                size = next_id + len(plan.new_specials)
                 warnings.warn(f"training stopped at {size:,} tokens: no pair {cause}", stacklevel=3)
                 break
-            # A base may have the token already, without any merge that leads to it.
-            id_of_symbol.append(ids.setdefault(_merge(plan, learner, pair), next_id))
+            token = merge(pair)
+            if token in known:  # a base may have it already, without any merge that leads to it
+                id_of_symbol.append(known[token])
+            else:
+                id_of_symbol.append(next_id)
+                learned.append(token)
+                curve.append(learner.token_count)
+                next_id += 1
+                advance(1)
             if merges is not None:
                 merges.extend([id_of_symbol[pair[0]], id_of_symbol[pair[1]], id_of_symbol[-1]])
-            if id_of_symbol[-1] == next_id:
-                next_id += 1
-                curve.append(learner.token_count)
-                advance(1)
-    del learner
+    del learner, merge
 
-    definition = plan.define(Vocabulary.from_ids(ids, merges, old.whole_pieces), next_id)
+    definition = plan.define(old.extended(learned, first_id, merges), next_id)
     encoding = TrainedEncoding.from_definition(definition, plan.result_engine)
     encoding.summary = Summary(text_bytes or curve[0], curve)
     if plan.plot:
@@ -111,12 +114,10 @@ def _as_symbols(plan: Plan, counter: AnyCounter) -> Iterator[tuple[Sequence[int]
     return ((piece.translate(table), count) for piece, count in counter.items())
 
 
-def _merge(plan: Plan, learner: AnyLearner, pair: Pair) -> bytes:
-    if plan.on_step is None:
-        return learner.merge(pair)
+def _merge_in_view(plan: Plan, learner: AnyLearner, pair: Pair) -> bytes:
     from bpe.training.steps import take_step
 
-    assert isinstance(learner, Learner)
+    assert plan.on_step and isinstance(learner, Learner)
     step = take_step(learner, pair)
     plan.on_step(step)
     return step.token

@@ -39,7 +39,6 @@ cdef extern from "Python.h":
     const u32 NOTHING "UINT32_MAX"
     void* PyUnicode_DATA(object)
     int PyUnicode_KIND(object)
-    bint PyUnicode_IS_ASCII(object)
     Py_ssize_t PyUnicode_GetLength(object) except -1
     Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t) nogil
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bpe.core import ALL, NONE, Encoding
 from bpe.corpus.batches import Batch, batches
-from bpe.corpus.folders import OnSkip, find_files
+from bpe.corpus.folders import OnSkip, files_with_warning, find_files
 from bpe.corpus.reading import Document, Extent, Reading, documents
 from bpe.threads import stream
 
@@ -26,12 +26,13 @@ def count_files(
     reading: Reading = Reading(),  # noqa: B008 (it is immutable)
     *,
     special: bool = False,
-    on_skip: OnSkip = lambda path, reason: None,
+    on_skip: OnSkip | None = None,
 ) -> list[Count]:
-    """Count each file. Folders are searched, and `on_skip` is told what is left out of them."""
+    """Count each file. What a folder leaves out goes to `on_skip`, or else into a warning."""
     if isinstance(paths, str | PathLike):
         paths = [paths]
-    extents = map(Extent, find_files(paths, reading, on_skip))
+    files = find_files(paths, reading, on_skip) if on_skip else files_with_warning(paths, reading)
+    extents = map(Extent, files)
     sources = ((extent.name, documents(extent, reading)) for extent in extents)
     return count_sources(encoding, sources, special=special)
 

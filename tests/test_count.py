@@ -143,3 +143,11 @@ def test_the_cython_engine_counts_without_heavy_imports():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.stdout == "1\n" and "click" in imported
     assert not imported & {"rich", "numpy", "regex", "tiktoken", "pathspec", "genai_prices"}
+
+
+def test_the_library_leaves_nothing_out_in_silence(tmp_path):
+    (tmp_path / "a.txt").write_text("hello")
+    (tmp_path / "b.png").write_bytes(b"\0")
+    with pytest.warns(UserWarning, match=r"left out .*b\.png \(binary\)"):
+        [counted] = count_files(bpe.get_encoding("gpt2"), tmp_path)
+    assert counted.tokens == 1

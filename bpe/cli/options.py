@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from bpe.cli.printing import note
 from bpe.core import Encoding
@@ -19,6 +20,7 @@ from bpe.resolve import load_encoding, load_model
 from bpe.runtime.routing import ALL, NONE, Allowed
 
 DEFAULT_ENCODING = "o200k_base"
+READING_FLAGS = "--field --format --charset"
 Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
@@ -42,6 +44,22 @@ max_tokens_option = click.option(
 charset_option = click.option(
     "--charset", default="utf-8-sig", metavar="NAME", help="The files' character set [UTF-8]."
 )
+
+
+def given_flags() -> set[str]:
+    """Return the long name of each option that the user typed."""
+    context = click.get_current_context()
+    return {
+        option.opts[-1]
+        for option in context.command.params
+        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+    }
+
+
+def refuse(flags: str, reason: str) -> None:
+    """Stop if one of these options was given, since the command would ignore it."""
+    if ignored := given_flags().intersection(flags.split()):
+        raise ValueError(f"{min(ignored)} {reason}")
 
 
 def allowed_special(special: bool) -> Allowed:
@@ -124,6 +142,11 @@ def inputs_options(command: Command, formats: tuple[str, ...] = TEXT_FORMATS) ->
         for text in texts:
             if any("\udc80" <= character <= "\udcff" for character in text):
                 raise ValueError("the text after -t is not valid in this terminal's character set")
+        if texts and not paths and "--held-out" not in given_flags():
+            flags = "--field --charset" if kind in ("text", "bytes") else READING_FLAGS
+            refuse(flags, "is for files and pipes, and -t is the text as it stands")
+        if kind == "text" and "--chat" not in given_flags():  # a request may be a field of a file
+            refuse("--field", "does not go with --format text, which takes each file whole")
         return command(inputs=Inputs(paths, texts, Reading(charset, field, kind)), **others)
 
     return with_inputs
@@ -186,8 +209,8 @@ def encoding_options(command: Command) -> Command:
         engine: str | None,
         **others: Any,
     ) -> Any:
-        if pattern is not None and models:
-            raise ValueError("--pattern goes with -e; a model has its own")
+        if models:
+            refuse("--pattern", "goes with -e; a model has its own")
         return command(choice=Choice(sources, models, pattern, engine), **others)
 
     return with_choice

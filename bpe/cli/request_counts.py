@@ -9,7 +9,7 @@ from bpe.base.errors import errors_at
 from bpe.chat.estimating import ChatEstimate, estimate_chat, uses_template
 from bpe.chat.files import Placed, request_sources
 from bpe.chat.request import Request, read_request
-from bpe.cli.options import Choice, Inputs
+from bpe.cli.options import Choice, Inputs, refuse
 from bpe.corpus.documents import one_by_one
 from bpe.model import UnknownModelError
 from bpe.resolve import load_model
@@ -48,10 +48,12 @@ def count_requests(
     inputs: Inputs, choice: Choice, *, chat: bool, api: bool, special: bool
 ) -> Iterator[tuple[str, Iterator[Counted]]]:
     """Yield the name and the counts of each text or file. -m overrides a request's own model."""
-    if api and (choice.sources or special or len(choice.models) > 1):
-        raise ValueError(
-            "with --api the provider counts: give one -m at most, and no -e or --special"
-        )
+    if api:
+        refuse("--encoding --engine --special", "does not go with --api: the provider counts")
+    if not choice.sources:
+        refuse("--pattern", "goes with -e")
+    if len(choice.models) > 1:
+        raise ValueError("give one -m at most")
     method_for = cache(_by_api if api else partial(_by_encoding, choice=choice, special=special))
     named = choice.models[0] if choice.models else None
     if named:

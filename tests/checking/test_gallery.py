@@ -143,7 +143,7 @@ def test_the_command(run):
         (["--ids", "a", "-t", "b"], "their own texts"),
         (["--function", "absent.py:f"], "no file"),
         (["--command", ""], "empty"),
-        (["--special-token", "<e>"], "go with --merges"),
+        (["--special-token", "<e>"], "goes with --merges"),
     ],
 )
 def test_bad_options(run, arguments, message):

@@ -301,7 +301,7 @@ def test_the_command_prints_json(bench):
         (["--only", "quick"], "choose from rescan, heap"),
         (["--budget", "nan"], "the budget must be above 0"),
         (["--plot", "race.doc"], "picture format"),
-        (["--race", "training"], "takes no -e"),
+        (["--race", "training"], "--encoding does not go with"),
     ],
 )
 def test_bad_input(bench, arguments, message):

@@ -84,6 +84,53 @@ def test_bad_input_is_one_line_and_status_2(run, arguments, cause):
     assert os.listdir() == ["text.txt"]
 
 
+@pytest.mark.parametrize(
+    "line",  # the last option of each would have no effect
+    [
+        "count -t a --field=body",
+        "count -t a --format=jsonl",
+        "count -t a --charset=cp932",
+        "count a.txt --format text --field=body",
+        "count --chat a.txt --pattern=gpt2",
+        "count --api -m gpt-4o a.txt --engine=python",
+        "cost --log a.txt --field=body",
+        "cost --log a.txt --format=csv",
+        "cost --input-tokens 1 -m gpt-4o --charset=cp932",
+        "cost --input-tokens 1 --input-price 1 --provider=groq",
+        "cost a.txt --input-price 1 --pattern=gpt2",
+        "encode -t a -o ids.npy --scheduler=",
+        "train a.txt -n 257 --steps --chat-template=a.txt",
+        "train a.txt -n 257 -o v --format bytes --counts",
+        "vocab -t a --special",
+        "vocab a.txt --list unused --rare=2",
+        "serve --port 0 --pattern=gpt2",
+        "demo --field=body",
+        "bench --format=jsonl",
+        "bench --race merging --engine=python",
+        "verify a.txt --timeout=1",
+        "verify --seed 1 --field=body",
+        "verify --ids a.txt --charset=cp932",
+        "verify --ids a.txt --seed=1",
+        "verify --write-cases cases.jsonl --json",
+        "verify a.txt --merges a.txt --special",
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(run, line):
+    Path("a.txt").write_text("abab")
+    code, out, err = run(*line.split())
+    assert (code, out, err.split()[1]) == (2, "", line.split()[-1].partition("=")[0])
+    assert os.listdir() == ["a.txt"]
+
+
+def test_options_for_reading_are_taken_where_they_are_true(run):
+    Path("a.json").write_text('{"a":\n"b", "chat": [{"role": "user", "content": "Hi"}]}')
+    Path("b.log").write_text('{"a": "b", "usage": {"input_tokens": 7, "output_tokens": 0}}')
+    assert run("count", "-t", "a", "--format", "text").out == "1\n"
+    assert run("count", "a.json", "--chat", "--format", "text", "--field", "chat").out == "8\n"
+    assert run("cost", "--log", "b.log", "--format", "jsonl", "--input-price", 1).code == 0
+    assert run("train", "-t", "aa", "-n", 257, "--held-out", "b.log", "--field", "a").code == 0
+
+
 def test_train_with_every_option(run, engine):
     text = f"{ENGLISH[:9000]}<e>{MIXED}"
     code, out, err = run(

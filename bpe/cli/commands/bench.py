@@ -8,7 +8,15 @@ from bpe.checking import timing
 from bpe.checking.race import race_merging, race_training
 from bpe.checking.race.referee import BUDGET
 from bpe.cli import CHECK_FAILED
-from bpe.cli.options import Choice, Inputs, encoding_options, inputs_options, json_option
+from bpe.cli.options import (
+    READING_FLAGS,
+    Choice,
+    Inputs,
+    encoding_options,
+    inputs_options,
+    json_option,
+    refuse,
+)
 from bpe.cli.printing import note, print_json, print_table
 from bpe.cli.race_tables import print_race
 from bpe.engines.splitters import choose_splitter
@@ -70,6 +78,7 @@ def command(
     if not (kind_of_race or against or only or budget is not None or plot is not None):
         time_engines(choice, sample_texts(inputs, max_characters or MOST_CHARACTERS), as_json)
         return
+    refuse("--engine", "does not go with a race; choose its contenders with --only")
     if plot is not None:
         from bpe.checking.race.plot import draw
         from bpe.training.plot import check_plot_path
@@ -82,8 +91,7 @@ def command(
         "progress": True,
     }
     if kind_of_race == "training":
-        if choice.sources or choice.models:
-            raise ValueError("a race of training starts from bytes, so it takes no -e or -m")
+        refuse("--encoding --model", "does not go with a race of training, which starts from bytes")
         texts = sample_texts(inputs, max_characters or MOST_TRAINING_CHARACTERS)
         race = race_training(
             texts, "cl100k" if choice.pattern is None else choice.pattern, **options
@@ -143,6 +151,7 @@ def sample_texts(inputs: Inputs, most_characters: int) -> list[str]:
     if not inputs.is_given:
         from pydoc_data.topics import topics
 
+        refuse(READING_FLAGS, "goes with FILES; name - to read standard input")
         inputs = Inputs((), tuple(dict.fromkeys(topics.values())), inputs.reading)
     texts = list(filter(None, _first_characters(inputs, most_characters)))
     if not texts:

@@ -1,5 +1,3 @@
-"""`bpe cost`"""
-
 from __future__ import annotations
 
 import re
@@ -13,20 +11,28 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bpe.cli import CHECK_FAILED
-from bpe.cli.options import Choice, Inputs, encoding_options, inputs_options, json_option
+from bpe.cli.options import (
+    READING_FLAGS,
+    Choice,
+    Inputs,
+    encoding_options,
+    inputs_options,
+    json_option,
+    refuse,
+)
 from bpe.resolve import load_encoding
 
 if TYPE_CHECKING:
     from bpe.pricing import Cost, Terms
     from bpe.pricing.failures import OnFailure
 
-# The options that only some of the ways have a use for.
-_OF_TEXT = {"requests_per_day", "output_tokens", "output_ratio", "cached_tokens", "encoding"}
-_OPTIONS_OF = {
-    "numbers": {"input_tokens", "output_tokens", "cached_tokens", "requests", "requests_per_day"},
-    "prompts": _OF_TEXT | {"system_tokens"},
-    "--chat": _OF_TEXT,
-    "--log": set(),
+# The options that each way to price has no use for.
+_UNUSED = {
+    "numbers": f"--output-ratio --system-tokens --encoding {READING_FLAGS}",
+    "prompts": "--input-tokens --requests",
+    "--chat": "--input-tokens --requests --system-tokens",
+    "--log": "--input-tokens --output-tokens --cached-tokens --system-tokens --output-ratio "
+    "--requests --requests-per-day --encoding --chat --text --field",
 }
 # The library's names whose flag is not the name itself.
 _FLAGS = {
@@ -119,7 +125,14 @@ def command(
     from bpe.cli.cost_report import Report
 
     given = {name: value for name, value in counts.items() if value is not None}
-    way = _choose_way(inputs, is_log, is_chat, {*given, *["encoding"] * bool(choice.sources)})
+    way = _choose_way(inputs, is_log, is_chat, set(given))
+    refuse(_UNUSED[way], f"does not go with {way}")
+    if is_log and inputs.reading.format != "jsonl":
+        refuse("--format", "does not go with --log, which reads only JSON Lines")
+    if not choice.sources:
+        refuse("--pattern", "goes with -e")
+    if way in ("numbers", "prompts") and not choice.models:
+        refuse("--provider", "goes with -m")
     at = None if time is None else pricing.parse_time(time)
     own_prices = dict(map(_parse_price, prices))
     terms = pricing.Terms(input_price, output_price, cached_price, at, provider, own_prices)
@@ -204,19 +217,10 @@ def _price_text(
 
 
 def _choose_way(inputs: Inputs, is_log: bool, is_chat: bool, given: set[str]) -> str:
-    """Tell which way is meant, and refuse any option that it would ignore."""
-    if is_log:
-        way = "--log"
-    elif is_chat:
-        way = "--chat"
-    elif inputs.is_given or ("requests_per_day" in given and "input_tokens" not in given):
-        way = "prompts"
-    elif given & {"input_tokens", "output_tokens"}:
-        way = "numbers"
-    else:
-        raise ValueError("give --input-tokens, files of text, --chat or --log")
-    unused = sorted(given - _OPTIONS_OF[way])
-    unused += ["text"] * bool(is_log and inputs.texts) + ["chat"] * (is_log and is_chat)
-    if unused:
-        raise ValueError(f"--{unused[0].replace('_', '-')} does not go with {way}")
-    return way
+    if is_log or is_chat:
+        return "--log" if is_log else "--chat"
+    if inputs.is_given or ("requests_per_day" in given and "input_tokens" not in given):
+        return "prompts"
+    if given & {"input_tokens", "output_tokens"}:
+        return "numbers"
+    raise ValueError("give --input-tokens, files of text, --chat or --log")

@@ -7,9 +7,9 @@ from bpe.checking import timing
 from bpe.checking.verification import verify
 from bpe.cli import CHECK_FAILED
 from bpe.cli.commands.bench import print_speeds, sample_texts
-from bpe.cli.commands.verify import describe
 from bpe.cli.options import Inputs, inputs_options
 from bpe.cli.printing import console, note, print_table, visible
+from bpe.cli.verdicts import describe
 from bpe.display.terminal import print_tokens
 from bpe.engines.merge_lists import Merger
 from bpe.training import train

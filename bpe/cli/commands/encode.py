@@ -13,6 +13,7 @@ from bpe.cli.options import (
     encoding_options,
     inputs_or_bytes_options,
     json_option,
+    refuse,
     scheduler_option,
     special_option,
     threads_option,
@@ -80,13 +81,13 @@ def command(
       bpe encode corpus/ --eot -o tokens.npy --shard-size 100_000_000 --validation 0.01
       bpe encode corpus/ --eot -o tokens.bin --megatron
     """
-    if seed is not None and validation is None:
-        raise ValueError("--seed goes with --validation")
-    if output is None and (megatron or (shard_size, validation, scheduler) != (None, None, None)):
-        raise ValueError(
-            "--shard-size, --validation, --megatron and --scheduler need an output file, "
-            "as in -o tokens.bin"
-        )
+    if validation is None:
+        refuse("--seed", "goes with --validation")
+    if output is None:
+        flags = "--shard-size --validation --megatron --scheduler"
+        refuse(flags, "needs an output file, as in -o tokens.bin")
+    if inputs.texts:
+        refuse("--scheduler", "needs files of text, and no -t")
     encoding = choice.encoding
     start = bos if bos_token is None else bos_token
     marks = choose_marks(encoding, start, eot if eot_token is None else eot_token, adds_ends)

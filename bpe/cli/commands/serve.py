@@ -5,7 +5,7 @@ from threading import Thread
 
 import click
 
-from bpe.cli.options import Choice, encoding_options
+from bpe.cli.options import Choice, encoding_options, refuse
 
 
 @click.command()
@@ -24,6 +24,8 @@ def command(choice: Choice, port: int, open_page: bool) -> None:
     from bpe.web.answers import Answers
     from bpe.web.server import LOOPBACK, listen, make_server
 
+    if not choice.sources:
+        refuse("--pattern", "goes with -e")
     given = choice.encodings if choice.sources or choice.models else {}
     server = make_server(Answers(given, choice.engine))
     warnings.filterwarnings("ignore", "training stopped")  # the page says so itself

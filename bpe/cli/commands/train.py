@@ -13,6 +13,7 @@ from bpe.cli.options import (
     engine_option,
     inputs_or_bytes_options,
     json_option,
+    refuse,
     scheduler_option,
     threads_option,
 )
@@ -106,8 +107,12 @@ def command(
         raise ValueError("say where to save the vocabulary, as in -o mine.tiktoken")
     if steps and as_json:
         raise ValueError("--steps is for people, and --json for programs; give one of them")
-    if scheduler and (counts or inputs.texts):
-        raise ValueError("--scheduler needs files of text")
+    if counts or inputs.texts:
+        refuse("--scheduler", "needs files of text")
+    if inputs.reading.of_bytes:
+        refuse("--counts", "reads JSON, so it does not go with --format bytes")
+    if not output:
+        refuse("--chat-template --add-bos-token --add-eos-token", "is only saved, so it needs -o")
     if steps:
         from bpe.display.terminal import print_step
 

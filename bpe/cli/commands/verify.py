@@ -18,17 +18,18 @@ from bpe.checking.sides import Failure, Function, Recording
 from bpe.checking.verification import LONGEST_TIMEOUT, TIMEOUT, Against, Report, verify
 from bpe.cli import CHECK_FAILED
 from bpe.cli.options import (
+    READING_FLAGS,
     Choice,
     Inputs,
     allowed_special,
     encoding_options,
     inputs_options,
     json_option,
+    refuse,
     special_option,
 )
 from bpe.cli.printing import console, note, print_json, visible
-from bpe.cli.verdicts import describe as describe
-from bpe.cli.verdicts import describe_merges, describe_minimal
+from bpe.cli.verdicts import describe, describe_merges, describe_minimal
 from bpe.core import Encoding
 from bpe.display.terminal import print_explanation
 from bpe.formats.byte_alphabet import spell
@@ -91,12 +92,17 @@ def command(
             "give only one of --against, --function, --command, --ids, --write-cases and --merges"
         )
     task, value = given.popitem() if given else ("against", "")
-    if task != "merges" and (special_tokens or max_token_length is not None):
-        raise ValueError("--special-token and --max-token-length go with --merges")
+    if task != "merges":
+        refuse("--special-token --max-token-length", "goes with --merges")
+    if task not in ("function", "program"):
+        refuse("--timeout", "goes with --function or --command")
+    if task == "ids":
+        refuse(f"--seed {READING_FLAGS}", "does not go with --ids")
     if inputs.is_given and (task in ("ids", "write_cases") or seed is not None):
         raise ValueError("--ids, --write-cases and --seed bring their own texts, so give no others")
 
     if task == "write_cases":
+        refuse(f"--json {READING_FLAGS}", "does not go with --write-cases")
         _write_cases(check_output(value), choice.encoding, seed or 0, special)
         return
     if task == "merges":
@@ -151,6 +157,7 @@ def _function(address: str, timeout: float) -> Callable[[str], Iterable[int]]:
 def _texts(inputs: Inputs, may_read_stdin: bool, places: list[str]) -> Iterator[str] | None:
     """Return the texts, which add their names to `places` as they are read, or None if none."""
     if not (inputs.is_given or (may_read_stdin and sys.stdin and not sys.stdin.isatty())):
+        refuse(READING_FLAGS, "goes with FILES; name - to read standard input")
         return None
     found = inputs.whole_texts()
     first = list(islice(found, 2))
@@ -205,8 +212,7 @@ def _verify_merges(
 ) -> bool:
     from bpe.training.replay import verify_merges
 
-    if choice.sources or choice.models:
-        raise ValueError("--merges names the vocabulary, so leave -e and -m out")
+    refuse("--encoding --model --engine --special --seed", "does not go with --merges")
     texts = (text for _, text in inputs.whole_texts())
     report = verify_merges(
         source, texts, choice.pattern, special_tokens, max_token_length=max_token_length

@@ -13,6 +13,7 @@ from bpe.cli.options import (
     encoding_options,
     inputs_or_bytes_options,
     json_option,
+    refuse,
     special_option,
 )
 from bpe.cli.printing import note, print_json, print_table, visible
@@ -73,6 +74,10 @@ def command(
             "ask one thing at a time: a look-up, --search and --longest, --scripts, a corpus, "
             "or --map-from"
         )
+    if not audits:
+        refuse("--special", "goes with FILES")
+    if listed not in (None, "rare"):
+        refuse("--rare", f"does not go with --list {listed}")
     encoding = choice.encoding
     if looks_up:
         print_entries(list(_look_up(encoding, ids, inputs.texts, codes)), as_json)

@@ -1,7 +1,7 @@
 """Drop the oldest turns of a request until it fits."""
 
-import warnings
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -18,12 +18,20 @@ from bpe.core import Encoding
 Given = TypeVar("Given")
 
 
-def trim_chat(encoding: Encoding, request: Given, max_tokens: int) -> Given:
+def trim_chat(
+    encoding: Encoding, request: Given, max_tokens: int, *, reserve: Mapping[str, int] | None = None
+) -> Given:
     """Return a request of the same shape, with as few of its oldest messages dropped as it takes.
 
     The system prompt and the last message stay, and a tool call goes or stays with its result.
     If those alone are too long, raise ValueError.
+
+    `reserve` gives the tokens to allow for each part that cannot be counted, as in
+    `{"images": 1500}`. If any other such part would stay, raise ValueError.
     """
+    reserved = Counter(reserve)
+    if any(tokens < 0 for tokens in reserved.values()):
+        raise ValueError(f"reserve cannot hold a negative number of tokens: {reserve}")
     read = read_request(request)
     groups = _groups_to_drop(read.items)
 
@@ -33,8 +41,11 @@ def trim_chat(encoding: Encoding, request: Given, max_tokens: int) -> Given:
 
     @cache
     def estimate(dropped_groups: int) -> ChatEstimate:
+        """Count what is kept. A part that has tokens reserved for it is counted as those."""
         items = [read.items[number] for number in kept(dropped_groups)]
-        return estimate_chat(encoding, replace(read, items=items))
+        tokens, parts = estimate_chat(encoding, replace(read, items=items))
+        tokens += sum(reserved[name] * number for name, number in parts.items())
+        return ChatEstimate(tokens, parts)
 
     def fits(dropped_groups: int) -> bool:
         return estimate(dropped_groups).tokens <= max_tokens
@@ -49,10 +60,11 @@ def trim_chat(encoding: Encoding, request: Given, max_tokens: int) -> Given:
             f"the system prompt, the tools and the last message take {shortest.tokens:,} tokens, "
             f"and the limit is {max_tokens:,}"
         )
-    if shortest.not_counted:
-        names = ", ".join(shortest.not_counted)
-        warnings.warn(
-            f"the request may not fit, since these are not counted: {names}", stacklevel=2
+    if unknown := [name for name in shortest.not_counted if name not in reserved]:
+        example = ", ".join(f"{name!r}: ..." for name in unknown)
+        raise ValueError(
+            f"the request may not fit, since {', '.join(unknown)} cannot be counted. "
+            f"Give the most tokens that each may take, with reserve={{{example}}}"
         )
     return cast(Given, _with_only(request, read, kept(needed)))
 

@@ -76,7 +76,17 @@ def test_no_call_is_parted_from_its_result(encoding):
             assert kept[0] is messages[0] and kept[-1] is messages[-1]
 
 
-def test_it_warns_of_what_it_keeps_and_cannot_count(encoding):
-    messages = [say("user", [{"type": "image_url"}]), say("assistant", "b"), say("user", "c")]
-    with pytest.warns(UserWarning, match="not counted: images"):
-        assert trim_chat(encoding, messages, 100) == messages
+def test_what_cannot_be_counted_stays_only_with_tokens_reserved_for_it(encoding):
+    messages = [say("user", [{"type": "image_url"}] * 2), say("assistant", "b"), say("user", "c")]
+    for reserve in (None, {"audio": 5}):
+        with pytest.raises(ValueError, match=r"images cannot be counted.*reserve=\{'images': "):
+            trim_chat(encoding, messages, 1000, reserve=reserve)
+    assert trim_chat(encoding, messages, 8) == messages[-1:]  # the text alone makes them go
+    text = estimate_chat(encoding, messages).tokens
+    assert trim_chat(encoding, messages, text, reserve={"images": 0}) == messages
+    assert trim_chat(encoding, messages, text + 200, reserve={"images": 100}) == messages
+    assert trim_chat(encoding, messages, text + 199, reserve={"images": 100}) == messages[-1:]
+    with pytest.raises(ValueError, match="take 207 tokens"):
+        trim_chat(encoding, messages[:1], 200, reserve={"images": 100})
+    with pytest.raises(ValueError, match="negative"):
+        trim_chat(encoding, messages, 8, reserve={"images": -1})

@@ -1,4 +1,4 @@
-"""Sample prompts from files: one a line, or one a row of JSON Lines or Parquet."""
+"""Sample prompts from files: one a line, or one a row of JSON Lines, Parquet or CSV."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from bpe.corpus.blocks import Extent, text_blocks
 from bpe.corpus.documents import Reading, documents
-from bpe.corpus.rows import line_groups
 
 _START_OF_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*"|\s*[\[{]\s*$')
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json"}
@@ -18,6 +17,8 @@ def read_prompts(
     paths: Iterable[str | PathLike[str]], reading: Reading | None = None
 ) -> Iterator[str]:
     """Yield each prompt. Line ends separate prompts, and blank lines are no prompts."""
+    if isinstance(paths, str):
+        raise TypeError("paths is a list, not a single string")
     files = (_prompts(Extent(Path(path)), reading or Reading()) for path in paths)
     return chain.from_iterable(files)
 
@@ -25,9 +26,7 @@ def read_prompts(
 def _prompts(extent: Extent, reading: Reading) -> Iterator[str]:
     if reading.format_of(extent.path) != "text":
         return ("".join(document.blocks) for document in documents(extent, reading))
-    blocks = (block.replace("\r", "\n") for block in text_blocks(extent, reading.charset))
-    lines = chain.from_iterable(line_groups(map(str.encode, blocks)))
-    prompts = filter(str.strip, (line.decode().removesuffix("\n") for line in lines))
+    prompts = filter(str.strip, _lines(text_blocks(extent, reading.charset)))
     first = list(islice(prompts, 1))
     is_table = _TABLE_SUFFIXES.intersection(map(str.lower, extent.path.suffixes))
     if reading.format is None and (is_table or any(map(_START_OF_JSON.match, first))):
@@ -36,3 +35,16 @@ def _prompts(extent: Extent, reading: Reading) -> Iterator[str]:
             "`format=jsonl` or `format=csv`, or count each line as it stands with `format=text`"
         )
     return chain(first, prompts)
+
+
+def _lines(blocks: Iterable[str]) -> Iterator[str]:
+    """CR and LF each end a line, so CR LF leaves a blank one between them."""
+    parts: list[str] = []  # of the line that the blocks so far have not ended
+    for block in blocks:
+        first, *others = block.replace("\r", "\n").split("\n")
+        parts.append(first)
+        if others:
+            yield "".join(parts)
+            parts = [others.pop()]
+            yield from others
+    yield "".join(parts)

@@ -373,3 +373,13 @@ def test_data_is_not_taken_for_prompts(run, tmp_path, name, content):
 def test_a_name_stays_text(run):
     out = run("cost", "-m", "\x1b[31m[red]", "--input-tokens", 1, "--input-price", 1).out
     assert "\x1b" not in out and out.count("\\x1b[31m[red]") == 2
+
+
+@pytest.mark.parametrize("block_bytes", [1, 4, 100])
+def test_prompts_are_whole_wherever_a_block_ends(tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr("bpe.corpus.blocks.BLOCK_BYTES", block_bytes)
+    path = tmp_path / "prompts.txt"
+    path.write_bytes("東京 \r\n\n a\u2028b\rc\n \nlast".encode())
+    assert list(read_prompts([path])) == ["東京 ", " a\u2028b", "c", "last"]
+    with pytest.raises(TypeError, match="a list"):
+        read_prompts(str(path))

@@ -34,7 +34,7 @@ COMMANDS = {
     "serve": "Explore tokens and training in a local web page.",
 }
 # Their exit status is a result too, so they run to the end even if nobody reads their output.
-CHECKS = ("count", "verify", "demo")
+CHECKS = ("count", "verify", "demo", "bench", "cost")
 CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -76,10 +76,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _run(arguments: list[str]) -> int:
+    """Return the exit status. A command that makes a check returns its own."""
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"bpe: {message}")
-            group.main(arguments, "bpe", standalone_mode=False)
+            status = group.main(arguments, "bpe", standalone_mode=False)
         sys.stdout.flush()
     except ReaderGoneError:
         return 0
@@ -91,7 +92,7 @@ def _run(arguments: list[str]) -> int:
     except _ERRORS_OF_INPUT as error:
         note(f"bpe: {' '.join(_describe(error).splitlines())}")
         return BAD_INPUT
-    return 0
+    return status or 0
 
 
 _ERRORS_OF_INPUT = (

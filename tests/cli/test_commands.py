@@ -223,6 +223,19 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 
 
 @pytest.mark.posix
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("decode --bytes", 0), ("cost -m gpt-4o -m nope --input-tokens 5 --json", 1)],
+)
+def test_the_exit_status_is_the_same_with_no_reader(run, monkeypatch, line, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w", buffering=1) as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert run(*line.split(), stdin="64 " * 20_000) == (status, "", "")
+
+
+@pytest.mark.posix
 def test_training_shows_progress_on_a_terminal_and_stops_on_ctrl_c(tmp_path):
     screen, terminal = os.openpty()
     command = [*BPE, "train", "-n", "300", "-o", tmp_path / "v.tiktoken"]

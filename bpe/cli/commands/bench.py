@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -61,7 +60,7 @@ def command(
     budget: float | None,
     plot: str | None,
     as_json: bool,
-) -> None:
+) -> int:
     """Time both engines and tiktoken on the same text, or race the algorithms of BPE.
 
     A race of merging has rescan (the textbook), heap (the reference), backtrack, cython and
@@ -76,8 +75,8 @@ def command(
       bpe bench --race training --against mine.py:train
     """
     if not (kind_of_race or against or only or budget is not None or plot is not None):
-        time_engines(choice, sample_texts(inputs, max_characters or MOST_CHARACTERS), as_json)
-        return
+        _time_engines(choice, sample_texts(inputs, max_characters or MOST_CHARACTERS), as_json)
+        return 0
     refuse("--engine", "does not go with a race; choose its contenders with --only")
     if plot is not None:
         from bpe.checking.race.plot import draw
@@ -107,11 +106,10 @@ def command(
         print_race(race)
     if plot is not None and race.cases:
         draw(race.as_dict(), plot_path)
-    if not race.ok:
-        sys.exit(CHECK_FAILED)
+    return 0 if race.ok else CHECK_FAILED
 
 
-def time_engines(choice: Choice, texts: list[str], as_json: bool) -> None:
+def _time_engines(choice: Choice, texts: list[str], as_json: bool) -> None:
     encoders, notes = timing.contenders(choice.encoding)
     speeds = timing.time_all(encoders, texts, notes)
     merging = timing.time_merging(choice.encoding, encoders, texts)

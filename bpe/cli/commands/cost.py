@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -108,7 +107,7 @@ def command(
     rate: str | None,
     as_json: bool,
     **counts: Any,
-) -> None:
+) -> int:
     """Price tokens, sample prompts, files, chat requests or a log of API responses.
 
     \b
@@ -169,8 +168,7 @@ def command(
         report.print_json()
     else:
         report.print_text()
-    if failures:
-        sys.exit(CHECK_FAILED)
+    return CHECK_FAILED if failures else 0
 
 
 def _parse_price(text: str) -> tuple[str, list[str]]:

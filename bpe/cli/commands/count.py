@@ -64,7 +64,7 @@ def command(
     api: bool,
     special: bool,
     as_json: bool,
-) -> None:
+) -> int:
     """Count tokens, for each file and in total. With -m, show the share of the model's input limit.
 
     \b
@@ -107,8 +107,7 @@ def command(
         note(line)
     if (more := len(report.failures) - MOST_FAILURES_SHOWN) > 0:
         note(f"and {more:,} more requests")
-    if report.failures:
-        sys.exit(CHECK_FAILED)
+    return CHECK_FAILED if report.failures else 0
 
 
 def _report_texts(inputs: Inputs, choice: Choice, special: bool, limit: int | None) -> Report:

@@ -28,7 +28,8 @@ def command(inputs: Inputs, choice: Choice, as_bytes: bool, as_json: bool) -> No
     for document in inputs.documents():
         rows = _ids(document.place, document.blocks)
         if as_bytes:  # without the model's decoder, which may take a blank off
-            sys.stdout.buffer.writelines(map(choice.encoding.decode_bytes, rows))
+            for ids in rows:
+                sys.stdout.buffer.write(choice.encoding.decode_bytes(ids))
         elif as_json:
             print_json("".join(_texts(choice.encoding, rows, "replace")))
         elif sys.stdout.isatty():

@@ -1,4 +1,3 @@
-import sys
 from time import perf_counter
 
 import click
@@ -22,7 +21,7 @@ SENTENCE = "Frequent words become one token, and a rare one like bulldozer falls
 
 @click.command()
 @inputs_options
-def command(inputs: Inputs) -> None:
+def command(inputs: Inputs) -> int:
     """Train a vocabulary, look at it, check it against tiktoken, and time it.
 
     With no files, the text is Python's own help pages.
@@ -59,8 +58,7 @@ def command(inputs: Inputs) -> None:
     print_speeds(timing.time_all(encoders, texts, notes))
     for message in notes:
         note(message)
-    if not report.ok:
-        sys.exit(CHECK_FAILED)
+    return 0 if report.ok else CHECK_FAILED
 
 
 def _quoted(token: bytes) -> str:

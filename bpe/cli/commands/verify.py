@@ -74,7 +74,7 @@ def command(
     special: bool,
     as_json: bool,
     **tasks: str | None,
-) -> None:
+) -> int:
     """Check a tokenizer's ids against ours, or a trainer's merges. Exit with 1 if any is wrong.
 
     With no text, bpe makes hard cases from the vocabulary and its pattern.
@@ -104,32 +104,30 @@ def command(
     if task == "write_cases":
         refuse(f"--json {READING_FLAGS}", "does not go with --write-cases")
         _write_cases(check_output(value), choice.encoding, seed or 0, special)
-        return
+        return 0
     if task == "merges":
         ok = _verify_merges(value, inputs, choice, special_tokens, max_token_length, as_json)
+        return 0 if ok else CHECK_FAILED
+
+    encoding, places = choice.encoding, list[str]()
+    may_read_stdin = task == "against" and seed is None
+    texts = _texts(inputs, may_read_stdin, places)
+    against = _against(task, value, timeout)
+    report = verify(
+        encoding, texts, against=against, special=special, seed=seed or 0, timeout=timeout
+    )
+    if not report.texts:
+        raise ValueError("there is no text to verify")
+    if isinstance(against, Path) and not report.ok:
+        places = [place for place, _, _ in islice(Recording(against).rows(), report.texts)]
+    elif texts is None and not report.ok:
+        cases = hard_cases(encoding, seed=seed or 0, special=special)
+        places = [f"hard case {n} ({case.kind})" for n, case in enumerate(cases)]
+    if as_json:
+        print_json(_as_json(report, places))
     else:
-        encoding, places = choice.encoding, list[str]()
-        may_read_stdin = task == "against" and seed is None
-        texts = _texts(inputs, may_read_stdin, places)
-        against = _against(task, value, timeout)
-        report = verify(
-            encoding, texts, against=against, special=special, seed=seed or 0, timeout=timeout
-        )
-        if not report.texts:
-            raise ValueError("there is no text to verify")
-        if isinstance(against, Path) and not report.ok:
-            places = [place for place, _, _ in islice(Recording(against).rows(), report.texts)]
-        elif texts is None and not report.ok:
-            cases = hard_cases(encoding, seed=seed or 0, special=special)
-            places = [f"hard case {n} ({case.kind})" for n, case in enumerate(cases)]
-        if as_json:
-            print_json(_as_json(report, places))
-        else:
-            _print_report(report, places, encoding, special)
-        ok = report.ok
-    if not ok:
-        sys.stdout.flush()
-        sys.exit(CHECK_FAILED)
+        _print_report(report, places, encoding, special)
+    return 0 if report.ok else CHECK_FAILED
 
 
 def _against(task: str, value: str, timeout: float) -> Against | None:

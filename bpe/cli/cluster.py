@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bpe.base.extras import needs_extra
+from bpe.cli.printing import note
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -24,8 +25,6 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
 
     with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
         if not client.nthreads():
-            from bpe.cli.printing import note
-
             note(f"waiting for a worker to join {address}")
         try:
             yield client.get_executor(pure=False)

@@ -206,6 +206,16 @@ def test_the_demo_needs_no_vocabulary(run, arguments, monkeypatch):
         assert expected in out
 
 
+def test_the_commands_for_one_line_import_nothing_heavy(python):
+    script = """
+        import sys
+        from bpe.cli.commands import count, decode, encode
+        heavy = "numpy rich regex msgspec dataclasses bpe.chat bpe.dataset bpe.formats.table"
+        print(sys.modules.keys() & heavy.split())
+    """
+    assert python(script) == "set()"
+
+
 def test_a_missing_extra_names_its_install_command(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     Path("a.txt").write_text("abab")

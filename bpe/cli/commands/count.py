@@ -2,7 +2,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -33,14 +32,14 @@ class Row(NamedTuple):
     share: float | None  # of the input limit; among requests, the largest one's
 
 
-@dataclass
-class Report:
-    rows: list[Row] = field(default_factory=list)
-    share: float | None = None
-    details: dict[str, object] = field(default_factory=dict)  # for --json
-    notes: list[str] = field(default_factory=list)
-    window_note: str | None = None
-    failures: list[str] = field(default_factory=list)  # of --limit
+class Report:  # not a dataclass, whose import every short count would wait for
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.rows = list(rows)
+        self.share: float | None = None
+        self.details: dict[str, object] = {}  # for --json
+        self.notes: list[str] = []
+        self.window_note: str | None = None
+        self.failures: list[str] = []  # of --limit
 
 
 @click.command()

@@ -5,16 +5,17 @@
 A vocabulary is a name, a tokenizer.json or a SentencePiece model. A cell is how many times faster
 bpe is than the best peer. Where there is none, it is bpe's milliseconds. The cells in which bpe is
 slower come again at the end. Each row gets new objects, so that no cache has met its texts.
+Commands run on one line, and on 9 MB; `show` and `explain` on a few pages. The peers come with the
+`dev` extra and benchmarks/peers.txt.
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
-from contextlib import chdir, suppress
+from contextlib import chdir
 from pathlib import Path
 
 import jobs
@@ -31,6 +32,11 @@ def seconds(call, arguments):
     for argument in arguments:
         call(argument)
     return time.perf_counter() - started
+
+
+def run_python(words):
+    if (done := subprocess.run([sys.executable, *words], capture_output=True)).returncode:
+        sys.exit(f"{words} failed: {done.stderr.decode()}")
 
 
 class Table:
@@ -52,11 +58,10 @@ class Table:
 
 def time_methods(table, source, libraries):
     kinds, encoding = kinds_of_text(max(SIZES)), libraries["bpe"]()
-    for size in SIZES:
+    wanted = {job: how for job, how in jobs.METHODS.items() if table.wants(job)}
+    for size in SIZES if wanted else ():
         print(f"\n{f'{source[-20:]}, {size:,} a call':34}", *(f"{kind:>9}" for kind in kinds))
-        for job, (argument, calls) in jobs.METHODS.items():
-            if not table.wants(job):
-                continue
+        for job, (argument, calls) in wanted.items():
             cells, objects = [], {who: libraries[who]() for who in calls if who in libraries}
             for kind, whole in kinds.items():
                 texts = [whole[n : n + size] for n in range(0, len(whole), size)]
@@ -71,31 +76,34 @@ def time_methods(table, source, libraries):
 
 def time_tools(table, source, libraries):
     print(f"\n{source[-34:]}")
-    for job, calls in jobs.TOOLS.items():
-        times = {}
-        for who in calls.keys() & libraries.keys() if table.wants(job) else ():
-            with suppress(ValueError):  # this vocabulary does not allow it
-                times[who] = min(seconds(calls[who], [libraries[who]()]) for _ in range(2))
-        if "bpe" in times:
+    for job in filter(table.wants, jobs.TOOLS):
+        try:
+            times = {
+                who: min(seconds(call, [libraries[who]()]) for _ in range(2))
+                for who, call in jobs.TOOLS[job].items()
+                if who in libraries
+            }
+        except ValueError as error:  # this vocabulary does not allow the job
+            print(f"{job:34} {error!s:.65}")
+        else:
             print(f"{job:34}", table.cell(f"{source} {job}", times), flush=True)
 
 
-def time_commands(table, source):
-    def run(words):
-        subprocess.run([sys.executable, *words], check=True, capture_output=True)
+def time_commands(table, source, libraries):
+    def timed(words, size):
+        words = [source if word == "SOURCE" else word.replace("SIZE", size) for word in words]
+        return min(seconds(run_python, [words]) for _ in range(2))
 
-    print(f"\n{source[-34:]:34} {'one line':>9} {'8 MB':>9}")
-    for job, (command, scripts) in jobs.commands(source).items():
-        cells = []
-        for file in ("small.jsonl", "large.jsonl") if table.wants(job) else ():
-            runs = {who: ["-c", script, source, file] for who, script in scripts.items()}
-            runs["bpe"] = ["-m", "bpe", *command.split(), file]
-            times = {
-                who: min(seconds(run, [words]) for _ in range(2)) for who, words in runs.items()
-            }
-            cells.append(table.cell(f"{source} {job}, {file}", times))
-        if cells:
-            print(f"{job:34}", *cells, flush=True)
+    print(f"\n{source[-60:]:60} {'small':>9} {'large':>9}")
+    for job, scripts in jobs.commands(source).items():
+        if table.wants(job):
+            runs = {"bpe": ["-m", *job.split()]}  # unless the job has a script for bpe too
+            runs |= {who: ["-c", script] for who, script in scripts.items() if who in libraries}
+            cells = []
+            for size in ("small", "large") if "SIZE" in job else ("small",):
+                times = {who: timed(words, size) for who, words in runs.items()}
+                cells.append(table.cell(f"{source} {job.replace('SIZE', size)}", times))
+            print(f"{job:60}", *cells, flush=True)
 
 
 def main():
@@ -111,14 +119,12 @@ def main():
         texts = [
             t[n : n + 2000] for t in kinds_of_text(600_000).values() for n in range(0, len(t), 2000)
         ]
-        rows = [json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts]
-        Path("large.jsonl").write_text("".join(rows), "utf-8")
-        Path("small.jsonl").write_text('{"text": "Hello, world"}\n')
         for source in sources:
             libraries = jobs.libraries(source)
+            jobs.write_inputs(texts, libraries["bpe"]())
             time_methods(table, source, libraries)
             time_tools(table, source, libraries)
-            time_commands(table, source)
+            time_commands(table, source, libraries)
     print("\nSlower than a peer:" if table.gaps else "\nNothing is slower than a peer.")
     for ratio, title in sorted(table.gaps):
         print(f"{ratio:5.2f}x {title}")

@@ -1,7 +1,5 @@
 """Drawing as HTML, for notebooks and for the page of `bpe serve`. tokens.css gives the looks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape

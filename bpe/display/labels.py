@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from bpe.spec.alphabet import is_continuation
+
 MARKS = {" ": "␣", "\n": "↵", "\r": "␍", "\t": "⇥"}
 SEPARATOR = "│"
 # What cannot be seen, and what would pass for one of our own signs.
@@ -73,7 +75,7 @@ def _label(part: bytes, first: str, last: str) -> Label:
 
 def _split_character(data: bytes, cut: int) -> str:
     """Return the character that a cut goes through, or its code point if it is unclear."""
-    if cut == len(data) or not 0x80 <= data[cut] < 0xC0:
+    if cut == len(data) or not is_continuation(data[cut]):
         return ""
     for start in range(cut - 1, max(cut - 4, -1), -1):
         if data[start] >= 0xC0:

@@ -1,7 +1,5 @@
 """Drawing on a terminal. Where colour is missing, bars stand between the tokens."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -35,12 +33,12 @@ def print_tokens(console: Console, tokens: Sequence[Token], ids: bool = False) -
     gap = BAR if not coloured else Segment(" " if ids else "")
     line: list[Phrase] = []
     below: list[Phrase] = []
-    used = 0
+    used, room = 0, console.width  # rich asks the system each time
 
     def flush() -> None:
-        for row in filter(None, [line, below]):
-            _print(console, _joined(row, gap))
-            row.clear()
+        _print(console, [_joined(row, gap) for row in (line, below) if row])
+        line.clear()
+        below.clear()
 
     for number, (token, name) in enumerate(
         zip(tokens, labels([token.bytes for token in tokens]), strict=True)
@@ -48,7 +46,7 @@ def print_tokens(console: Console, tokens: Sequence[Token], ids: bool = False) -
         style = COLOURS[number % len(COLOURS)] if coloured else PLAIN
         phrase = _phrase(name, style)
         width = max(_width(phrase), len(str(token.id)) if ids else 0)
-        if used + width > console.width:
+        if used + width > room:
             flush()
             used = 0
         line.append(_padded(phrase, width, style))
@@ -56,57 +54,56 @@ def print_tokens(console: Console, tokens: Sequence[Token], ids: bool = False) -
             below.append([Segment(str(token.id).ljust(width))])
         used += width + len(gap.text)
         if token.bytes.endswith(b"\n"):
-            used = console.width + 1
+            used = room + 1
     flush()
 
 
 def print_explanation(console: Console, pieces: Sequence[Piece]) -> None:
     """Print the pieces, then the steps and the merge trees of each distinct one."""
-    _print(console, [Segment(wording.totals(pieces), BOLD)])
-    _flow(console, _parts(console, [piece.text.encode() for piece in pieces]), gap="")
+    all_pieces = _flow(console, _parts(console, [piece.text.encode() for piece in pieces]), gap="")
+    _print(console, [[Segment(wording.totals(pieces), BOLD)], *all_pieces])
     first_numbers: dict[tuple[str, str], int] = {}
     for number, piece in enumerate(pieces, 1):
-        console.line()
         heading = [Segment(f"Piece {number}  ", BOLD)]
         ids = [[Segment(f" {word}", BOLD)] for word in ["→", *piece.ids]]
-        _flow(console, [*_parts(console, piece.tokens), *ids], heading, gap="")
+        lines = [[], *_flow(console, [*_parts(console, piece.tokens), *ids], heading, gap="")]
         first = first_numbers.setdefault((piece.text, piece.rule), number)
         if first < number:
-            _say(console, f"The same as piece {first}.")
-            continue
-        _say(console, wording.verdict(piece))
-        if piece.merges:
-            _print_steps(console, piece)
-        if any(tree.children for tree in piece.token_trees):
-            console.line()
-            for line in _tree_lines(console, piece):
-                _print(console, line)
+            lines += _sentence(console, f"The same as piece {first}.")
+        else:
+            lines += _sentence(console, wording.verdict(piece))
+            lines += _step_lines(console, piece)
+            if any(tree.children for tree in piece.token_trees):
+                lines += [[], *_tree_lines(console, piece)]
+        _print(console, lines)
 
 
-def _print_steps(console: Console, piece: Piece) -> None:
+def _step_lines(console: Console, piece: Piece) -> Iterator[Phrase]:
     views = [wording.view(piece, step) for step in piece.steps]
-    highlight = COLOURS[1] if _has_colour(console) else BOLD
+    highlight = _highlight(console)
     rows = [
         _barred([_phrase(name, highlight if won else PLAIN) for name, won in view.parts])
         for view in views
     ]
-    column = max(_width(chain(*row)) for row in rows)
+    column = max((_width(chain(*row)) for row in rows), default=0)
+    fits_beside = column <= min(console.width, 100) // 3
     for number, (view, row) in enumerate(zip(views, rows, strict=True), 1):
         lead = [Segment(f"  step {number:<{len(str(len(views)))}}  ", DIM)]
-        if column <= min(console.width, 100) // 3:  # the candidates fit beside the parts
+        if fits_beside:  # the candidates go on the line of the parts
             lead += _padded(list(chain(*row)), column + 2)
         else:
-            _flow(console, row, lead, gap="")
+            yield from _flow(console, row, lead, gap="")
             lead = [Segment(" " * _width(lead))]
         winner, *others = map(_pair, view.candidates)
         phrases = [_styled([*winner, Segment(" wins")], BOLD), *others]
-        _flow(console, phrases + ([[Segment(view.remark, DIM)]] if view.remark else []), lead)
+        remark = [[Segment(view.remark, DIM)]] if view.remark else []
+        yield from _flow(console, phrases + remark, lead)
 
 
 def _tree_lines(console: Console, piece: Piece) -> Iterator[Phrase]:
     data = piece.data
     for number, tree in enumerate(piece.token_trees):
-        root_style = COLOURS[number % len(COLOURS)] if _has_colour(console) else BOLD
+        root_style = _highlight(console, number)
         waiting: list[tuple[Node, str, str]] = [(tree, "  ", "  ")]
         while waiting:
             node, branch, trunk = waiting.pop()
@@ -122,15 +119,15 @@ def _tree_lines(console: Console, piece: Piece) -> Iterator[Phrase]:
 
 def print_step(console: Console, step: LearnedToken) -> None:
     """Print one merge of training: the winner, the top pairs, any tie, and the text afterwards."""
-    highlight = COLOURS[1] if _has_colour(console) else BOLD
+    highlight = _highlight(console)
     pairs = wording.top_pairs(step)
     merged = _pair(pairs[0]._replace(score="→ "))
     heading = [Segment(f"Token {step.id}  ", BOLD)]
-    _print(console, [*heading, *merged, *_phrase(label(step.token), highlight)])
+    lines = [[*heading, *merged, *_phrase(label(step.token), highlight)]]
     winner, *others = map(_pair, pairs)
-    _flow(console, [_styled(winner, BOLD), *others], [Segment("  pairs  ", DIM)])
+    lines += _flow(console, [_styled(winner, BOLD), *others], [Segment("  pairs  ", DIM)])
     if step.tie:
-        _say(console, wording.tie(step.tie), indent=9)
+        lines += _sentence(console, wording.tie(step.tie), indent=9)
     phrases: list[Phrase] = []
     for parts, count in step.pieces:
         styles = [highlight if part == step.token else PLAIN for part in parts]
@@ -140,13 +137,17 @@ def print_step(console: Console, step: LearnedToken) -> None:
         phrases += [whole] if _width(whole) < console.width // 2 else row
     if step.has_more_pieces:
         phrases.append(_phrase(wording.ELLIPSIS))
-    _flow(console, phrases, [Segment("  text   ", DIM)], gap="")
-    console.line()
+    lines += _flow(console, phrases, [Segment("  text   ", DIM)], gap="")
+    _print(console, [*lines, []])
 
 
 def _has_colour(console: Console) -> bool:
     # With 16 colours, all of ours would come out as the same white.
     return console.color_system in ("256", "truecolor") and not console.no_color
+
+
+def _highlight(console: Console, colour: int = 1) -> Style:
+    return COLOURS[colour % len(COLOURS)] if _has_colour(console) else BOLD
 
 
 def _phrase(name: Label, style: Style = PLAIN) -> Phrase:
@@ -195,29 +196,33 @@ def _cells(text: str) -> int:
     return cell_len(LONE_SKIN_TONE.sub("  ", text))
 
 
-def _say(console: Console, sentence: str, indent: int = 2) -> None:
-    _flow(console, [[Segment(word)] for word in sentence.split()], [Segment(" " * indent)], " ")
+def _sentence(console: Console, text: str, indent: int = 2) -> Iterator[Phrase]:
+    return _flow(console, [[Segment(word)] for word in text.split()], [Segment(" " * indent)], " ")
 
 
 def _flow(
     console: Console, phrases: Iterable[Phrase], lead: Sequence[Segment] = (), gap: str = "  "
-) -> None:
-    """Print phrases after `lead`, and indent the lines that they overflow into by as much."""
+) -> Iterator[Phrase]:
+    """Yield lines of the phrases. `lead` starts the first, and the others are indented as far."""
     indent = used = _width(lead)
-    line = list(lead)
+    line, room = list(lead), console.width
     for phrase in phrases:
         width = _width(phrase)
-        if used > indent and used + len(gap) + width > console.width:
-            _print(console, line)
+        if used > indent and used + len(gap) + width > room:
+            yield line
             line, used = [Segment(" " * indent)], indent
         space = gap if used > indent else ""
         line += [Segment(space), *phrase]
         used += len(space) + width
-    _print(console, line)
+    yield line
 
 
-def _print(console: Console, line: Phrase) -> None:
-    line = list(Segment.simplify(segment for segment in line if segment.text))
-    if line and not (line[-1].style and line[-1].style.bgcolor):
-        line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
-    console.print(Segments([*line, Segment.line()]), crop=False)
+def _print(console: Console, lines: Iterable[Phrase]) -> None:
+    """Give it many lines at once, since each call of rich is slow."""
+    segments: list[Segment] = []
+    for line in lines:
+        line = list(Segment.simplify(segment for segment in line if segment.text))
+        if line and not (line[-1].style and line[-1].style.bgcolor):
+            line[-1] = Segment(line[-1].text.rstrip(" "), line[-1].style)
+        segments += [*line, Segment.line()]
+    console.print(Segments(segments), crop=False)

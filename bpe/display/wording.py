@@ -1,7 +1,5 @@
 """What the terminal and the HTML both say, and how much of a long step they both show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -98,6 +98,8 @@ def verify(
         for batch in _batches(texts):
             if not judge.hear(side, batch):
                 break
+        if not judge.report.texts:  # a spent iterator must not pass for agreement
+            raise ValueError("there is no text to verify")
     judge.conclude(side)
     return judge.report
 

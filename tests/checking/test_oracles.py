@@ -32,6 +32,11 @@ ORACLES = [*list(FILES)[:-1], pytest.param("llama.cpp", marks=pytest.mark.real_f
 TEXTS = ["ab and the 世界", "a<s> b[BOS]"]
 
 
+def test_comparing_nothing_is_no_pass():
+    with pytest.raises(ValueError, match="there is no text to verify"):
+        bpe.verify(bpe.train("abab", 257), iter([]))
+
+
 @pytest.mark.parametrize("oracle", ORACLES)
 def test_each_format_gets_its_own_library(oracle, tmp_path):
     encoding = bpe.load_encoding(FILES[oracle](tmp_path))

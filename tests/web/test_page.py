@@ -443,6 +443,17 @@ def test_a_narrow_screen_shows_the_tree_and_never_scrolls_sideways_or_at_a_click
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
+def test_on_a_narrow_screen_the_tree_does_not_cover_the_clicked_token(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    token = paste(page, MIXED).locator(".token").nth(3)
+    token.evaluate("token => scrollBy(0, token.getBoundingClientRect().top - 500)")
+    assert token.bounding_box()["y"] > 400
+    token.dispatch_event("click")
+    expect(page.locator(".tree tr").first.locator(".chosen")).to_be_in_viewport()
+    chosen, tree = token.bounding_box(), page.locator("#inspector").bounding_box()
+    assert 0 < chosen["y"] < tree["y"] - chosen["height"]
+
+
 def test_colours_follow_the_system_and_small_labels_stay_legible(page):
     def brightness(part):
         colour = page.evaluate(f"getComputedStyle(document.body).{part}")

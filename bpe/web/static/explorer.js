@@ -67,7 +67,11 @@ class Pane {
 
   #click({ target }) {
     const token = target.closest(".token");
-    if (token && this.current) this.#choose(this.box.indexOf(token));
+    if (!token || !this.current) return;
+    this.#choose(this.box.indexOf(token));
+    // On a narrow screen the tree opens over the lower part of the page.
+    const [own, tree] = [token, $("#inspector")].map((each) => each.getBoundingClientRect());
+    if (own.bottom > tree.top && own.right > tree.left) token.scrollIntoView({ block: "nearest" });
   }
 
   #press(event) {

@@ -34,7 +34,7 @@ def changed_by(form: str) -> str:
 
 joining = runs(lambda character: normalize("NFD", character)[0] in JOINERS)
 compatible = runs(lambda character: normalize("NFKD", character) != normalize("NFD", character))
-(Path(__file__).parent.parent / "bpe" / "text" / "normal_form_table.py").write_text(f'''\
+(Path(__file__).parent.parent / "bpe/text/normal_form_table.py").write_text(f'''\
 """What Unicode 17.0's normal forms may change. Made by scripts/generate_normal_form_table.py.
 
 Each word is a run of code points, in hexadecimal: the first, `+` how many, and perhaps `=` a value.

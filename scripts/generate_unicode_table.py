@@ -13,7 +13,7 @@ runs = [
 ]
 starts = textwrap.fill(" ".join(f"{start}," for start, _ in runs), 100)
 categories = textwrap.fill(" ".join(category for _, category in runs), 100)
-(Path(__file__).parent.parent / "bpe" / "unicode_table.py").write_text(f'''\
+(Path(__file__).parent.parent / "bpe/text/unicode_table.py").write_text(f'''\
 """Unicode 16.0's general categories, as runs. Made by scripts/generate_unicode_table.py."""
 
 # fmt: off

@@ -32,6 +32,12 @@ def test_every_folder_is_installed():
     assert packages == set(SETTINGS["setuptools"]["packages"])
 
 
+@pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("scripts/generate_*")))
+def test_each_generator_writes_the_table_that_names_it(script):
+    table = re.search(r'parent / "(\S+)"', (ROOT / "scripts" / script).read_text("utf-8"))[1]
+    assert f"Made by scripts/{script}" in (ROOT / table).read_text("utf-8")
+
+
 def test_only_training_is_found_beside_the_package():
     found = [
         name for name in ("training", "setup", "tests", "fastpath") if find_spec(f"bpe.{name}")

@@ -20,7 +20,6 @@ from bpe.training.plan import Options, Plan
 
 if TYPE_CHECKING:
     from concurrent import futures
-
 else:
     futures = LazyModule("concurrent.futures")
 

@@ -122,7 +122,7 @@ class Growth:
                 self._merges.extend([left, right, token_id])
                 self.detours[parts] = len(self.learned) + 1
         else:
-            token_id = self.first_id + len(self.learned)
+            token_id = self.next_id
             self.learned.append(token)
             if self._merges is not None:
                 self._merges.extend([left, right, token_id])

@@ -1,7 +1,5 @@
 """The second half of training: from piece counts to an encoding."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 

@@ -3,7 +3,7 @@
 A source that is too small for its share counts several times over. Nothing is sampled or left out.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
@@ -75,7 +75,7 @@ def _shares(weights: Weights, names: list[str]) -> list[Fraction]:
                 f"the weights are for {list(by_name)!r:.200}, but the sources are {names!r:.200}"
             )
         weights = [by_name[name] for name in names]
-    if isinstance(weights, str | set) or not hasattr(weights, "__len__"):
+    if isinstance(weights, str | Set) or not hasattr(weights, "__len__"):
         raise TypeError(f"weights must be a list of numbers, such as [70, 30], not {weights!r:.60}")
     if len(weights) != len(names) or not names:
         raise ValueError(

@@ -1,7 +1,5 @@
 """Compression against vocabulary size, to help pick a size."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

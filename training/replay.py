@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bpe.base.claims import job
 from bpe.core import Encoding
+from bpe.corpus.in_memory import Texts
 from bpe.training.given_merges import GivenMerges, Merge, Pair, read_merges
 from bpe.training.pieces import count_in_texts
 from bpe.training.plan import Plan, byte_vocabulary
@@ -34,7 +35,7 @@ class MergeReport:
 
 def verify_merges(
     merges: GivenMerges,
-    texts: str | Iterable[str],
+    texts: Texts,
     pattern: str | None = None,
     special_tokens: Iterable[str] = (),
     *,
@@ -63,7 +64,7 @@ def verify_merges(
             base=base,
             max_token_length=max_token_length,
         )
-        pieces = count_in_texts(plan, [texts] if isinstance(texts, str) else texts).items()
+        pieces = count_in_texts(plan, texts).items()
     if not pieces:
         raise ValueError("there is no text to replay the merges on")
     report = _Replay(pieces, "ids", plan.max_token_length).judge(listed)

@@ -17,7 +17,6 @@ from contextlib import suppress
 from pathlib import Path
 
 _LIBRARY_PLACES = ("../lib/libllama.so", "../lib/libllama.dylib", "libllama.so", "libllama.dylib")
-_LIBRARY_PLACES_ON_WINDOWS = ("llama.dll",)
 
 
 def llama_cpp_encoder(path: str | os.PathLike[str], special: bool) -> Callable[[str], list[int]]:
@@ -29,7 +28,7 @@ def find_library() -> Path:
     advice = "install it with `conda install -c conda-forge llama.cpp` or `brew install llama.cpp`"
     if (program := shutil.which("llama-tokenize")) is None:
         raise FileNotFoundError(f"llama.cpp's llama-tokenize is not on the PATH; {advice}")
-    for place in _LIBRARY_PLACES_ON_WINDOWS if os.name == "nt" else _LIBRARY_PLACES:
+    for place in ["llama.dll"] if os.name == "nt" else _LIBRARY_PLACES:
         if (library := Path(program).resolve().parent / place).is_file():
             return library
     raise FileNotFoundError(f"{program} has no shared library of llama.cpp beside it; {advice}")

@@ -55,7 +55,7 @@ def lines_of_command(command: Sequence[str], given: bytes, limits: Sequence[Limi
 
         def end() -> None:
             if process.returncode is None:
-                _kill_group(process.pid)
+                kill_group(process.pid)
                 process.wait()
 
         with cleaning_up(end):
@@ -82,7 +82,7 @@ def lines_of_fork(lines: Iterable[bytes], limits: Sequence[Limit]) -> Lines:
     def end() -> None:
         with suppress(ProcessLookupError):
             os.kill(child, signal.SIGKILL)  # it may not have its own group yet
-        _kill_group(child)
+        kill_group(child)
         statuses.append(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
     with cleaning_up(end):
@@ -166,7 +166,7 @@ def _take_in_time(
     return True
 
 
-def _kill_group(leader: int) -> None:
+def kill_group(leader: int) -> None:
     """The group holds whatever the process has started in turn."""
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)

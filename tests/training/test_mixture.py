@@ -87,7 +87,7 @@ def test_huge_counts_and_far_weights_do_not_overflow(engine):
     "weights",
     [
         *([1, wrong] for wrong in (0, -1, float("nan"), float("inf"), "3", None, True)),
-        *([], [1], [1, 2, 3], {"en": 1, "fr": 1}, "12", 5, {1, 2}),
+        *([], [1], [1, 2, 3], {"en": 1, "fr": 1}, "12", 5, {1, 2}, frozenset([1, 2])),
     ],
 )
 def test_bad_weights_are_refused_before_any_text_is_read(weights):

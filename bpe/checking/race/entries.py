@@ -1,6 +1,6 @@
-"""Who takes part in a race."""
+"""Who takes part in a race, and on what text."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -10,6 +10,12 @@ from bpe.checking.race.worker import Prepare
 
 Function = Callable[..., Any] | str  # or where to find it: "file.py:name" or "module:name"
 Against = Function | Mapping[str, Function] | None
+
+
+def one_text(texts: str | Iterable[str]) -> str:
+    if text := texts if isinstance(texts, str) else "\n".join(texts):
+        return text
+    raise ValueError("there is no text to race on")
 
 
 def choose(

@@ -12,7 +12,7 @@ from typing import Any
 from bpe import textbook
 from bpe.base.real_tiktoken import real_encoding
 from bpe.checking.race.backtracking import Backtracker
-from bpe.checking.race.entries import Against, Function, choose, loaded
+from bpe.checking.race.entries import Against, Function, choose, loaded, one_text
 from bpe.checking.race.pieces import Pieces
 from bpe.checking.race.referee import BUDGET, Referee
 from bpe.checking.race.results import Race
@@ -43,9 +43,7 @@ def race_merging(
 
     `against` is a function of `(piece, ranks)` that returns ids or tokens, or a dict of such.
     """
-    text = texts if isinstance(texts, str) else "\n".join(texts)
-    if not text:
-        raise ValueError("there is no text to race on")
+    text = one_text(texts)
     vocabulary = encoding.definition.vocabulary
     contenders: dict[str, Prepare] = {
         name: partial(make, vocabulary) for name, make in OURS.items()

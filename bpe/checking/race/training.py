@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any
 
 from bpe import textbook
-from bpe.checking.race.entries import Against, Function, choose, loaded
+from bpe.checking.race.entries import Against, Function, choose, loaded, one_text
 from bpe.checking.race.referee import BUDGET, RUNS, Case, Referee
 from bpe.checking.race.results import Race
 from bpe.checking.race.worker import Clock, Prepare, Task
@@ -42,9 +42,7 @@ def race_training(
 
     `against` is a function of `(text, vocab_size)` that returns ranks or merges, or a dict of such.
     """
-    text = texts if isinstance(texts, str) else "\n".join(texts)
-    if not text:
-        raise ValueError("there is no text to race on")
+    text = one_text(texts)
     contenders: dict[str, Prepare] = {
         "recount": partial(_recount, Pattern.named(pattern).regex),
         "update": partial(_engine, "python", pattern),
@@ -54,14 +52,11 @@ def race_training(
     referee = Referee("merges", partial(_find_fault, pattern), budget, clock)
     samples = [*CHECKS, (text[:1000], 16)]
     checks = [task for sample, merges in samples if (task := _task(sample, merges, pattern))]
+    growing = f"{BYTES_PER_MERGE} bytes a merge"
     cases = {
         "your text": _case(lambda merges: text, pattern),
-        f"random words, {BYTES_PER_MERGE} bytes a merge": _case(
-            partial(_random_text, "    "), pattern
-        ),
-        f"one long word, {BYTES_PER_MERGE} bytes a merge": _case(
-            partial(_random_text, ""), pattern
-        ),
+        f"random words, {growing}": _case(partial(_random_text, "    "), pattern),
+        f"one long word, {growing}": _case(partial(_random_text, ""), pattern),
     }
     return referee.hold(ours, theirs, checks, cases, progress)
 
@@ -106,12 +101,10 @@ def _task(text: str, merges: int, pattern: str) -> Task | None:
     to_spare = merges + merges // 4
     with warnings.catch_warnings(action="ignore"):
         tokens = train(text, 256 + to_spare, pattern).definition.vocabulary.token_list()[256:]
+    if len(tokens) < to_spare:
+        return None
     description = f"{short_repr(text)} with vocab_size={256 + merges}"
-    return (
-        Task((text, 256 + merges), tokens[:merges], description)
-        if len(tokens) == to_spare
-        else None
-    )
+    return Task((text, 256 + merges), tokens[:merges], description)
 
 
 def _find_fault(pattern: str, task: Task, result: Any) -> str | None:

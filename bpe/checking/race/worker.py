@@ -9,7 +9,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any, NamedTuple
 
-from bpe.checking.processes import _kill_group
+from bpe.checking.processes import kill_group
 
 Clock = Callable[[], float]
 Prepare = Callable[[], Callable[[Any], object]]  # builds a contender's tables, and returns its call
@@ -62,7 +62,7 @@ class Worker:
 
     def stop(self) -> None:
         if self._process:
-            _kill_group(self._process.pid)
+            kill_group(self._process.pid)
             self._process.kill()
             self._process.join()
             self._connection.close()
@@ -131,7 +131,7 @@ def _detach() -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            _kill_group(os.getpid())
+            kill_group(os.getpid())
             os._exit(1)
 
     Thread(target=end_with_parent, daemon=True).start()

@@ -22,7 +22,7 @@ from heapq import heapify, heappop, heappush
 from itertools import chain, pairwise
 from operator import iadd
 
-from bpe.text.regexes.matching import covering_matches, spans
+from bpe.text.regexes.matching import quick_pieces, spans
 
 PairRank = Callable[[bytes, bytes], int | None]
 Watch = Callable[[int, bytes, bytes, int], None]
@@ -38,8 +38,8 @@ def split(text: str, pattern: str) -> list[str]:
     >>> split("We'll pay  $12.", r"\w+|\s+")
     ['We', "'", 'll', ' ', 'pay', '  ', '$', '12', '.']
     """
-    if matches := covering_matches(pattern, text):
-        return matches  # a well-known pattern skips nothing
+    if pieces := quick_pieces(pattern, text):
+        return pieces  # what the next two lines give, without a step of Python for each match
     cuts = [0, *chain.from_iterable(spans(pattern, text)), len(text)]
     return [text[start:end] for start, end in pairwise(cuts) if start < end]
 

@@ -1,6 +1,8 @@
 """What kind of character is this? The answer is Unicode 16's, as in tiktoken, on any Python."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from io import StringIO
 
 from bpe.text.unicode_table import RUN_CATEGORIES, RUN_STARTS
 
@@ -37,3 +39,12 @@ def mend_surrogates(text: str) -> str:
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def cut_like(text: str, pieces: Iterable[str]) -> Iterator[str]:
+    """Cut a text as its copy was cut, in which other characters stood in for some.
+
+    >>> list(cut_like("día 1", ["d?a", " 1"]))
+    ['día', ' 1']
+    """
+    return map(StringIO(text, newline="").read, map(len, pieces))

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from time import thread_time
 
-from bpe.text.shapes import KNOWN_SHAPES, WELL_KNOWN
+from bpe.text.characters import cut_like
+from bpe.text.shapes import WELL_KNOWN, matches_everything
 
 # A sound pattern needs a hundredth of this. Only the matching thread's own processor time counts.
 SECONDS_PER_TEXT = 2.0
@@ -30,24 +30,27 @@ class Matcher:
         from bpe.text.regexes import version_1
         from bpe.text.regexes.syntax import parse, within_the_stack
         from bpe.text.regexes.to_regex import to_regex
-        from bpe.text.regexes.tree import lengths
+        from bpe.text.regexes.tree import Group, can_be_empty
 
         self._pattern = pattern
         self._debt = _Debt()
         self._can_be_empty = True
+        self._leaves_no_gaps = matches_everything(pattern)
         if isinstance(pattern, version_1.Version1Regex):
             self._regex, self._prepare = version_1.to_regex(pattern)
         else:
             with within_the_stack(pattern):
                 root = parse(pattern)
-                self._regex, self._prepare = to_regex(root)
-                self._can_be_empty = lengths(root)[0] == 0
+                # `split` returns the matches too only if they are a group.
+                whole = root if self._leaves_no_gaps else Group(root, 0)
+                self._regex, self._prepare = to_regex(whole)
+                self._can_be_empty = can_be_empty(root)
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         copy = self._prepare(text)
         if self._pattern in WELL_KNOWN:  # these take linear time, and watching the clock is slow
             return (match.span() for match in self._regex.finditer(copy, concurrent=False))
-        allowance = SECONDS_PER_CHARACTER * (len(text) + 50) - self._debt.seconds
+        allowance = _allowance(text) - self._debt.seconds
         self._debt.seconds = 0
         found, seconds = self._search(copy, allowance + SECONDS_PER_TEXT)
         self._debt.seconds = max(0, seconds - allowance)
@@ -101,16 +104,25 @@ class Matcher:
             if (timeout := deadline - thread_time()) <= 0:
                 raise TimeoutError
 
-    def covering_matches(self, text: str) -> list[str] | None:
-        copy = self._prepare(text)
-        matches = self._regex.findall(copy, concurrent=False)
-        if sum(map(len, matches)) < len(text):
+    def quick_pieces(self, text: str) -> list[str] | None:
+        if self._can_be_empty or self._debt.seconds:
             return None
-        if copy is text:
-            return matches
-        return [
-            text[start:end] for start, end in pairwise(accumulate(map(len, matches), initial=0))
-        ]
+        copy = self._prepare(text)
+        if self._leaves_no_gaps:
+            pieces = self._regex.findall(copy, concurrent=False)
+        else:
+            try:
+                parts = self._regex.split(copy, concurrent=False, timeout=_allowance(text))
+            except TimeoutError:
+                return None  # `spans` finds out whether that was the pattern's fault
+            for row in range(self._regex.groups + 1, 2, -1):
+                del parts[2::row]  # each row is a gap, a match, and the groups within the match
+            pieces = list(filter(None, parts))
+        return pieces if copy is text else list(cut_like(text, pieces))
+
+
+def _allowance(text: str) -> float:
+    return SECONDS_PER_CHARACTER * (len(text) + 50)
 
 
 # `typed` keeps a Version1Regex apart from the str that has the same text.
@@ -122,6 +134,6 @@ def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
     return compiled(pattern).spans(text)
 
 
-def covering_matches(pattern: str, text: str) -> list[str] | None:
-    """Return a well-known pattern's matches if they are the whole text. Faster than `spans`."""
-    return compiled(pattern).covering_matches(text) if (pattern,) in KNOWN_SHAPES else None
+def quick_pieces(pattern: str, text: str) -> list[str] | None:
+    """Return the matches and the text between them, or None if that takes the care of `spans`."""
+    return compiled(pattern).quick_pieces(text)

@@ -1,5 +1,7 @@
 """Graphemes: what a reader sees as one character, such as é, 🇯🇵, 👨‍👩‍👧 or CR LF."""
 
+from functools import lru_cache
+
 import regex
 
 from bpe.text.characters import SURROGATE_PAIR
@@ -20,10 +22,7 @@ def grapheme_start(text: str, at: int, earliest: int = 0) -> int:
     >>> [grapheme_start("a🇯🇵🇹🇼", at) for at in range(6)]
     [0, 1, 1, 3, 3, 5]
     """
-    if at >= len(text):
-        return at
-    before = _NEEDS_NO_PAST.match(text, at - 1, at + 1) if at > earliest else None
-    if before and before.end() == at:
+    if not earliest < at < len(text) or _always_part(text[at - 1 : at + 1]):
         return at
     distance = 2
     while True:
@@ -39,6 +38,12 @@ def grapheme_start(text: str, at: int, earliest: int = 0) -> int:
     if found > earliest and code_point_start(text, found) < found:
         return grapheme_start(text, found - 1, earliest)
     return found
+
+
+@lru_cache(2**12)
+def _always_part(neighbours: str) -> bool:
+    first = _NEEDS_NO_PAST.match(neighbours)
+    return first is not None and first.end() == 1
 
 
 def code_point_start(text: str, at: int) -> int:

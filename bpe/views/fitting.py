@@ -200,13 +200,13 @@ class Fitter:
             found[size] = len(part), self._pipeline.count(part)
             return found[size][1] <= limit
 
-        return found[_last_that(fits, look.guess, look.too_many)]
+        return found[last_that(fits, look.guess, look.too_many)]
 
 
-def _last_that(holds: Callable[[int], bool], guess: int, stop: int) -> int:
+def last_that(holds: Callable[[int], bool], guess: int, stop: int) -> int:
     """Return an n near `guess` that holds where n + 1 does not. 0 holds, and `stop` does not.
 
-    >>> _last_that(lambda n: n * n <= 200, 3, 1000)
+    >>> last_that(lambda n: n * n <= 200, 3, 1000)
     14
     """
     low, high, step = 0, stop, 1
@@ -217,4 +217,6 @@ def _last_that(holds: Callable[[int], bool], guess: int, stop: int) -> int:
         else:
             high, probe = probe, probe - step
         step *= 2
+    if high == low + 1:
+        return low
     return bisect_left(range(high), True, low + 1, key=lambda n: not holds(n)) - 1

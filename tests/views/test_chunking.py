@@ -101,6 +101,7 @@ def check_truncation(encoding, text, limit, block_size=999):
     end = keep_end(pipeline, in_blocks(text, block_size), limit)
     assert (start.start, end.end) == (0, len(text))
     assert start.text == encoding.truncate(text, limit)
+    assert end.text == encoding.truncate(text, limit, keep="end")
     for kept in (start, end):
         assert kept.text == text[kept.start : kept.end] != ""
         assert kept.tokens == len(encoding.encode_ordinary(kept.text)) <= limit

@@ -7,13 +7,13 @@ surrogate: Python's "surrogateescape". The pattern sees a stray byte as a symbol
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cache
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 
 from bpe.engines.interface import Engine, Gate, PieceCounter
 from bpe.runtime.pipeline import LONG_TEXT, Pipeline
 from bpe.runtime.special_tokens import MatchTokens
 from bpe.spec.definition import Definition
+from bpe.text.characters import cut_like
 from bpe.text.steps import Segment, apply_all
 
 STRETCH = 1024  # characters: about so much around a stray byte takes the slow way
@@ -43,11 +43,10 @@ class BytePipeline(Pipeline):
 
     def _segments(self, text: str, starts_text: bool, may_hold_surrogates: bool) -> list[Segment]:
         """The engine splits only text. So a piece near a stray byte reaches it as ids."""
-        encode_piece = cache(self.engine.encode_piece)
         segments: list[Segment] = []
         for part in self._take_apart(text):
             if isinstance(part, list):
-                segments += chain.from_iterable(map(encode_piece, part))
+                segments += chain.from_iterable(map(self.engine.encode_piece, part))
             else:
                 segments.append(part)
         return [*self._checked_ids(segments, text)] if self._may_differ else segments
@@ -76,7 +75,8 @@ class BytePipeline(Pipeline):
 
     def _take_apart(self, text: str) -> Iterator[Segment | list[bytes]]:
         """Yield added tokens' ids, text that is still to be split, and lists of pieces."""
-        for start, end in self.cutter.spans(text, STRETCH):
+        spans = self.cutter.spans(text, STRETCH) if len(text) > STRETCH else [(0, len(text))]
+        for start, end in spans:
             stretch = text[start:end]
             if not _STRAY_BYTE.search(stretch):
                 yield from apply_all(self.steps, stretch)
@@ -87,7 +87,6 @@ class BytePipeline(Pipeline):
                     yield segment
                     at += self._lengths[segment]
                     continue
-                bounds = list(accumulate(map(len, self.engine.split(segment)), initial=at))
-                pieces = (stretch[left:right] for left, right in pairwise(bounds))
+                pieces = cut_like(stretch[at : at + len(segment)], self.engine.split(segment))
                 yield [piece.encode("utf-8", "surrogateescape") for piece in pieces]
                 at += len(segment)

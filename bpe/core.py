@@ -274,7 +274,7 @@ class Encoding(Router):
 
     def truncate(self, text: str, max_tokens: int, keep: Literal["start", "end"] = "start") -> str:
         """Return the start or the end of the text that fits, in whole characters."""
-        return truncating.truncate(self._ordinary_locator, text, max_tokens, keep)
+        return truncating.truncate(self._ordinary, text, max_tokens, keep)
 
     def chunks(
         self,

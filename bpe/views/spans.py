@@ -34,7 +34,7 @@ class Locator:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.engine = pipeline.engine
-        self.pipeline = pipeline
+        self._pipeline = pipeline
         self._splits: list[Step] = []  # only where the tokens may not add up to the segments
         pattern, vocabulary = pipeline.definition.pattern, pipeline.definition.vocabulary
         unknown_id = vocabulary.alphabet.unknown_id
@@ -58,25 +58,25 @@ class Locator:
             text = as_plain_str(text)
         if len(text) <= LONG_TEXT:
             return self._locate_part(text, 0)
-        parts = self.pipeline.across_threads(self._locate_part, text)
+        parts = self._pipeline.across_threads(self._locate_part, text)
         ids, spans, spelled = zip(*parts, strict=True)
         return bytearray().join(ids), bytearray().join(spans), all(spelled)
 
     def _locate_part(self, text: str, start: int) -> Located:
         if type(text) is Continuation:
             return self._locate_continuation(text, start)
-        if self.pipeline.is_plain(text) and not self._splits:
+        if self._pipeline.is_plain(text) and not self._splits:
             ids = self.engine.pack(text)
         elif self._may_change(text):
             return self._trace(text, start)
         else:
-            ids = self.engine.pack(text, self.pipeline.gate)
+            ids = self.engine.pack(text, self._pipeline.gate)
         return ids, self.engine.locate(ids, start), True
 
     def _may_change(self, text: str) -> bool:
         if mend_surrogates(text) != text:
             return True
-        return any(step.may_change(text) for step in (*self.pipeline.steps, *self._splits))
+        return any(step.may_change(text) for step in (*self._pipeline.steps, *self._splits))
 
     def _locate_continuation(self, part: str, start: int) -> Located:
         """The blank that a step puts before the rest of this part is the part's own first one."""
@@ -92,7 +92,7 @@ class Locator:
         history = [[(0, start, 0)]]  # the first change was to cut off all before this part
         if len(mended) < len(text):
             history.append([(*pair.span(), 1) for pair in re.finditer(SURROGATE_PAIR, text)])
-        segments = _apply_and_record(self.pipeline.steps, [mended] if mended else [], history)
+        segments = _apply_and_record(self._pipeline.steps, [mended] if mended else [], history)
         _apply_and_record(self._splits, segments, history)  # the engine splits for itself
         ids, spans = _locate_segments(self.engine, segments)
         for changes in filter(None, reversed(history)):

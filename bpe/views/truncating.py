@@ -6,37 +6,41 @@ from bpe.runtime.pipeline import Pipeline
 from bpe.text.characters import as_plain_str
 from bpe.text.graphemes import grapheme_start
 from bpe.views.fitting import Chunk, Fitter, Tape, check_limit, is_short_and_fits, last_that
-from bpe.views.spans import Locator
 
-LONGEST_LINE = 256  # characters: up to here, a `Fitter` takes longer than the encoding that it saves
+LONGEST_LINE = 256  # characters: up to here, setting up a `Fitter` takes longer than encoding all
 
 
-def truncate(locator: Locator, text: str, max_tokens: int, keep: str) -> str:
+def truncate(pipeline: Pipeline, text: str, max_tokens: int, keep: str) -> str:
     text = as_plain_str(text)
     check_limit(max_tokens)
     if keep not in KEEP:
         raise ValueError(f"keep must be 'start' or 'end', not {keep!r}")
-    if len(text) <= LONGEST_LINE and (kept := _of_a_line(locator, text, max_tokens, keep)):
+    if len(text) <= LONGEST_LINE and (kept := _of_a_line(pipeline, text, max_tokens, keep)):
         return kept
-    if is_short_and_fits(locator.pipeline, text, max_tokens):
+    if is_short_and_fits(pipeline, text, max_tokens):
         return text
-    return KEEP[keep](locator.pipeline, [text], max_tokens).text
+    return KEEP[keep](pipeline, [text], max_tokens).text
 
 
-def _of_a_line(locator: Locator, text: str, limit: int, keep: str) -> str:
-    """Search as a `Fitter` does, with the whole text in view. Keep only whole graphemes."""
-    edges = memoryview(locator.locate(text)[1]).cast("q")  # each token's start and end
-    if len(edges) <= 2 * limit:
+def _of_a_line(pipeline: Pipeline, text: str, limit: int, keep: str) -> str:
+    """Return what a `Fitter` would, or nothing if it takes one."""
+    ids, decode = pipeline.encode(text), pipeline.engine.decode
+    if len(ids) <= limit:
         return text
+    spelled = decode(ids, "ignore")
+    if spelled not in (text, " " + text):  # only spans can tell what a normalizer has moved
+        return ""
 
     def take(size: int) -> str:
         if keep == "start":
             return text[: grapheme_start(text, size)]
         return text[grapheme_start(text, len(text) - size) :]
 
-    guess = edges[2 * limit] if keep == "start" else len(text) - edges[-2 * limit - 1]
-    count = locator.pipeline.count
-    return take(last_that(lambda size: count(take(size)) <= limit, guess, len(text)))
+    if keep == "start":
+        guess = len(decode(ids[:limit], "ignore")) - (len(spelled) - len(text))
+    else:
+        guess = len(decode(ids[-limit:], "ignore"))
+    return take(last_that(lambda size: pipeline.count(take(size)) <= limit, guess, len(text)))
 
 
 def keep_start(pipeline: Pipeline, blocks: Iterable[str], max_tokens: int) -> Chunk:

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
     from bpe.display import notebook
     from bpe.runtime import sampling
-    from bpe.views import chunking, decoding, ends, spans, truncating
+    from bpe.views import chunking, decoding, ends, spans, truncating, unstable
     from bpe.views import tokens as token_views
 else:
     numpy, numpy_types = LazyModule("numpy"), LazyModule("numpy.typing")
     tiktoken, ends = LazyModule("tiktoken"), LazyModule("bpe.views.ends")
     notebook, decoding = LazyModule("bpe.display.notebook"), LazyModule("bpe.views.decoding")
     spans, token_views = LazyModule("bpe.views.spans"), LazyModule("bpe.views.tokens")
-    sampling = LazyModule("bpe.runtime.sampling")
+    sampling, unstable = LazyModule("bpe.runtime.sampling"), LazyModule("bpe.views.unstable")
     chunking, truncating = LazyModule("bpe.views.chunking"), LazyModule("bpe.views.truncating")
 
 
@@ -192,10 +192,8 @@ class Encoding(Router):
         self, text: str, *, allowed_special: Allowed = NONE, disallowed_special: Disallowed = ALL
     ) -> tuple[list[int], list[list[int]]]:
         """Return the ids that more text would not change, and each way the rest could go on."""
-        from bpe.views.unstable import encode_with_unstable
-
         pipeline = self._pipeline(allowed_special, disallowed_special)
-        return encode_with_unstable(pipeline, text)
+        return unstable.encode_with_unstable(pipeline, text)
 
     def encode_bytes(self, data: bytes | bytearray | memoryview) -> list[int]:
         """Encode any bytes, so that `decode_bytes` gives them back. No normalizer runs."""
@@ -421,6 +419,4 @@ class Encoding(Router):
         try:
             return self.encode_ordinary(str(text, "utf-8"))
         except UnicodeDecodeError as error:
-            from bpe.views.unstable import encode_invalid_utf8
-
-            return encode_invalid_utf8(self._ordinary, text, error.start)
+            return unstable.encode_invalid_utf8(self._ordinary, text, error.start)

@@ -158,12 +158,13 @@ class Vocabulary:
         return list(map(self.ids.__getitem__, self.sorted_tokens))
 
     @cached_property
-    def lengths(self) -> dict[int, int]:
-        return dict(zip(self.id_list, map(len, self.token_list()), strict=True))
-
-    @cached_property
     def longest_token(self) -> int:
         return max(end - start for start, end in pairwise(self.bounds))
+
+    @cached_property
+    def longest_by_start(self) -> dict[bytes, int]:
+        """For the first three bytes of any token, the length of the longest that starts so."""
+        return {token[:3]: len(token) for token in sorted(self.ids, key=len)}
 
     @cached_property
     def listed_pairs(self) -> dict[tuple[bytes, bytes], int]:

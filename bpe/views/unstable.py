@@ -32,20 +32,22 @@ def encode_with_unstable(pipeline: Pipeline, text: str) -> tuple[list[int], list
 
 
 def _stable_ids_and_tail(pipeline: Pipeline, text: str) -> tuple[list[int], bytes]:
-    engine, ids = pipeline.engine, pipeline.encode(text)
-    pieces = list(pipeline.pieces(text))
-    if not pieces or isinstance(pieces[-1], int):
+    engine, ids, segments = pipeline.engine, pipeline.encode(text), pipeline.segments(text)
+    pieces = engine.split(segments[-1]) if segments and isinstance(segments[-1], str) else []
+    if not pieces:
         return ids, b""
 
     def is_space(position: int) -> bool:
-        token = pipeline.definition.vocabulary.token(ids[position])
+        token = vocabulary.token(ids[position]) if 0 <= position < len(ids) else None
         return token is not None and not token.strip(b" \n\t")
 
-    last = _last_word(pipeline.definition, pieces[-1])
+    vocabulary, last = pipeline.definition.vocabulary, _last_word(pipeline.definition, pieces[-1])
     stable = len(ids) - len(engine.encode_piece(last.encode()))
     if is_space(stable):  # whitespace before the last piece could still join it
-        while stable and is_space(stable - 1):
+        while is_space(stable - 1):
             stable -= 1
+    if vocabulary.alphabet.unknown_id in ids[stable:]:  # it spells no text, and joins nothing
+        stable = len(ids) - ids[::-1].index(vocabulary.alphabet.unknown_id)
     return ids[:stable], engine.decode_bytes(ids[stable:])
 
 
@@ -60,25 +62,29 @@ def _last_word(definition: Definition, piece: str) -> str:
 def _starting_with(vocabulary: Vocabulary, prefix: bytes) -> slice:
     """Return where the tokens with this prefix lie among the sorted ones."""
     tokens = vocabulary.sorted_tokens
+    last_possible = prefix + b"\xff" * vocabulary.longest_token
     first = bisect_left(tokens, prefix)
     if first == len(tokens) or not tokens[first].startswith(prefix):
         return slice(0)
-    return slice(first, bisect_right(tokens, prefix, first, key=lambda token: token[: len(prefix)]))
+    return slice(first, bisect_right(tokens, last_possible, first))
 
 
 def _completions(vocabulary: Vocabulary, engine: Engine, tail: bytes) -> Iterator[tuple[int, ...]]:
     # A longer token might start at any later byte of the tail.
+    longest_from = vocabulary.longest_by_start.get
     candidates = [
         tail[:-size] + token
         for size in range(1, min(len(tail), vocabulary.longest_token + 1))
+        if size < 3 or size <= longest_from(tail[-size : len(tail) - size + 3], 0)
         for token in vocabulary.sorted_tokens[_starting_with(vocabulary, tail[-size:])]
     ]
-    length_of = vocabulary.lengths
+    token_of = engine.decode_token
     for row in _encode_all(engine, candidates):
         missing, kept = len(tail), 0
-        while missing > 0:
-            missing -= length_of[row[kept]]
+        for token_id in row:
             kept += 1
+            if (missing := missing - len(token_of(token_id))) <= 0:
+                break
         yield tuple(row[:kept])
 
     # A final space might leave its run, to lead the next word.

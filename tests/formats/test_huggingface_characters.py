@@ -246,3 +246,19 @@ def test_only_the_last_word_of_a_text_without_a_pattern_is_unstable(engine, tmp_
     assert completions and 0 < encoding.count(text) - len(stable) < 10
     for more in characters.KNOWN:
         assert encoding.encode(text + more)[: len(stable)] == stable
+
+
+@pytest.mark.filterwarnings("ignore:the text needs")
+@pytest.mark.parametrize(
+    ("style", "fallback"),
+    [("llama 2", "fused"), ("gemma", "dropped"), ("whitespace before", "bytes")],
+)
+def test_unstable_text_may_be_unknown_or_dropped(style, fallback, engine, tmp_path):
+    encoding, _ = hf.loaded(tmp_path, characters.document(style, fallback), engine)
+    for text in ["\x04", "a丕 ", "丕a", "▁▁"]:
+        stable, completions = encoding.encode_with_unstable(text)
+        whole = encoding.decode_bytes(encoding.encode(text))
+        assert stable == encoding.encode(text)[: len(stable)]
+        for row in completions:
+            assert encoding.decode_bytes(stable + row).startswith(whole.rstrip())
+            assert b"<unk>" not in encoding.decode_bytes(row)

@@ -5,13 +5,8 @@ from dataclasses import dataclass
 from bpe.text.steps import Step
 
 
-class _Decoder(Step):
-    def is_safe_cut(self, before: str, after: str) -> bool:
-        return False  # a stream goes through `feed` instead
-
-
 @dataclass(frozen=True)
-class Strip(_Decoder):
+class Strip(Step):
     """Takes a character off the start up to `leading` times, and off the end up to `trailing`.
 
     >>> Strip(" ", leading=1, trailing=0).apply("  a ")
@@ -38,7 +33,7 @@ class Strip(_Decoder):
         return text[start:end], text[end:], rest
 
 
-class _OnTokens(_Decoder):
+class _OnTokens(Step):
     """A step that needs the tokens, and leaves their text alone. views/decoding.py follows it."""
 
     def is_needed(self, text: str) -> bool:

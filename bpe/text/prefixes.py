@@ -61,8 +61,5 @@ class Prepend(Step):
     def changes(self, text: str) -> list[Change]:
         return [(0, 1, len(self.prefix) + 1)]
 
-    def is_safe_cut(self, before: str, after: str) -> bool:
-        return False
-
     def is_safe_around_blank(self, before: str, after: str) -> bool:
         return self.restores_a_blank

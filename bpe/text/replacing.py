@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bpe.text.characters import WHITESPACE
 from bpe.text.steps import Change, Step
 
+# SentencePiece's regex for a run of blanks, as we spell it and as a tokenizer.json does.
 RUN_OF_BLANKS = r"\x{20}{2,}", " {2,}"
 
 

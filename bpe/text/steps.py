@@ -82,13 +82,13 @@ class Step(ABC):
         """
         return True
 
-    @abstractmethod
     def is_safe_cut(self, before: str, after: str) -> bool:
         """Would the two sides of a cut, each taken through this step, give what the whole does?
 
         `before` and `after` are the text near the cut. Neither is empty, and each is longer than
-        the triggers of any step, as far as the text goes.
+        the triggers of any step, as far as the text goes. It is always safe to say no.
         """
+        return False
 
     def is_safe_around_blank(self, before: str, after: str) -> bool:
         """The same for a cut that takes out a blank, which lies between `before` and `after`."""

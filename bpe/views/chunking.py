@@ -9,7 +9,7 @@ from operator import index
 
 from bpe.runtime.pipeline import Pipeline
 from bpe.text.characters import as_plain_str
-from bpe.views.fitting import AHEAD, Chunk, Fitter, Tape, check_limit, is_short_and_fits
+from bpe.views.fitting import AHEAD, Chunk, Fitter, Tape, check_max_tokens, is_short_and_fits
 from bpe.views.passages import RANKS, Passage, Rank
 
 MOST_TRIES = 8  # cuts of one rank that are counted. Nearly always the first one fits.
@@ -24,7 +24,7 @@ def chunks(pipeline: Pipeline, text: str, max_tokens: int, overlap: int, at: str
 
 
 def check_options(max_tokens: int, overlap: int, at: str) -> None:
-    check_limit(max_tokens)
+    check_max_tokens(max_tokens)
     if not 0 <= index(overlap) < max_tokens:
         raise ValueError(
             f"the overlap must be from 0 to {max_tokens - 1}, below the limit, not {overlap}"

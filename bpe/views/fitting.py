@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
     is_last: bool
 
 
-def check_limit(max_tokens: int) -> None:
+def check_max_tokens(max_tokens: int) -> None:
     if index(max_tokens) < 1:
         raise ValueError(f"the limit must be at least 1 token, not {max_tokens}")
 

@@ -42,7 +42,7 @@ class Locator:
         self._may_stand_for_dropped_text = has_empty_unknown or any(
             step.may_drop for step in pipeline.steps
         )
-        if any(step.changes_text for step in pattern.steps) or vocabulary.alphabet.may_lose_text:
+        if not pattern.keeps_text or vocabulary.alphabet.may_lose_text:
             from bpe.views.split_steps import as_steps
 
             self._splits = as_steps(pattern, vocabulary, self.engine)

@@ -30,12 +30,7 @@ def as_steps(pattern: Pattern, vocabulary: Vocabulary, engine: Engine) -> list[S
     return steps
 
 
-class _OnlyTraced(Step):
-    def is_safe_cut(self, before: str, after: str) -> bool:
-        return False
-
-
-class _Split(_OnlyTraced):
+class _Split(Step):
     def __init__(self, step: SplitStep) -> None:
         self._step = step
 
@@ -52,7 +47,7 @@ class _Split(_OnlyTraced):
         return self._step.changes_text
 
 
-class _UnknownText(_OnlyTraced):
+class _UnknownText(Step):
     """In each piece, what is unknown gives way to the unknown token's text, or to nothing."""
 
     def __init__(self, vocabulary: Vocabulary, engine: Engine) -> None:

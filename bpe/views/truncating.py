@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from bpe.runtime.pipeline import Pipeline
 from bpe.text.characters import as_plain_str
 from bpe.text.graphemes import grapheme_start
-from bpe.views.fitting import Chunk, Fitter, Tape, check_limit, is_short_and_fits, last_that
+from bpe.views.fitting import Chunk, Fitter, Tape, check_max_tokens, is_short_and_fits, last_that
 
 LONGEST_LINE = 256  # characters: up to here, setting up a `Fitter` takes longer than encoding all
 
 
 def truncate(pipeline: Pipeline, text: str, max_tokens: int, keep: str) -> str:
     text = as_plain_str(text)
-    check_limit(max_tokens)
+    check_max_tokens(max_tokens)
     if keep not in KEEP:
         raise ValueError(f"keep must be 'start' or 'end', not {keep!r}")
     if len(text) <= LONGEST_LINE and (kept := _of_a_line(pipeline, text, max_tokens, keep)):

@@ -310,7 +310,7 @@ class Encoding(Router):
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
         """Return the text, and the index of the character in which each token starts."""
-        return token_views.decode_with_offsets(self._engine, tokens)
+        return self._decoder.decode_with_offsets(tokens)
 
     def decode_batch(
         self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8

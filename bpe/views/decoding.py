@@ -1,7 +1,10 @@
 """From ids to text through a vocabulary's decoders, all at once or as a model sends them."""
 
 import codecs
+from array import array
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 from operator import index
 
 from bpe.engines.interface import Engine
@@ -35,13 +38,26 @@ class TextDecoder:
             text = self._engine.decode(ids, self.handler(errors))
         return rewrite(self.steps, text) if self.steps else text
 
+    def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
+        ids = _as_list(tokens)
+        spelled = self._engine.decode(ids, "strict")
+        text = self.decode(ids, "strict") if self.steps else spelled
+        if not spelled.endswith(text):  # the decoders did more than strip the start
+            feed = StreamDecoder(self, "strict").feed
+            ends = accumulate(len(feed([token_id])) for token_id in ids[:-1])
+            return text, [0, *ends]
+        spans = self._engine.locate(bytearray(array("I", ids)), len(text) - len(spelled))
+        starts = memoryview(spans).cast("q")[::2].tolist()
+        stripped = bisect_left(starts, 0)
+        starts[:stripped] = [0] * stripped
+        return text, starts
+
     def spell(self, ids: Sequence[int], starts_text: bool) -> tuple[bytes, bool]:
         """Join the tokens' bytes, as the steps that work on tokens want them.
 
         Also tell whether the next token would still start the text.
         """
-        if not isinstance(ids, list | tuple):
-            ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+        ids = _as_list(ids)
         if self._is_spaced:
             tokens = map(self._engine.decode_token, ids)
             return b" ".join(tokens if starts_text else [b"", *tokens]), starts_text and not ids
@@ -97,3 +113,9 @@ class StreamDecoder:
             text = rewrite([step], held + text)
         self._start()
         return text
+
+
+def _as_list(ids: Sequence[int]) -> list[int]:
+    if isinstance(ids, list):
+        return ids
+    return ids.tolist() if hasattr(ids, "tolist") else list(ids)

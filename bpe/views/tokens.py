@@ -1,10 +1,7 @@
 """Tokens with their places in the text."""
 
-from array import array
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from bpe.engines.interface import Engine
 from bpe.views.spans import Locator
 
 
@@ -28,13 +25,6 @@ def tokenize(locator: Locator, text: str) -> list[Token]:
         return engine.records(Token, ids, None, spans)
     parts = list(map(engine.decode_token, memoryview(ids).cast("I")))
     return engine.records(Token, ids, _byte_spans(text, parts, spans), spans)
-
-
-def decode_with_offsets(engine: Engine, tokens: Sequence[int]) -> tuple[str, list[int]]:
-    ids = tokens.tolist() if hasattr(tokens, "tolist") else list(tokens)
-    text = engine.decode(ids, "strict")
-    spans = engine.locate(bytearray(array("I", ids)), 0)
-    return text, memoryview(spans).cast("q")[::2].tolist()
 
 
 def _byte_spans(text: str, parts: list[bytes], character_spans: bytearray) -> bytearray:

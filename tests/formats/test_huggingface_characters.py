@@ -262,3 +262,12 @@ def test_unstable_text_may_be_unknown_or_dropped(style, fallback, engine, tmp_pa
         for row in completions:
             assert encoding.decode_bytes(stable + row).startswith(whole.rstrip())
             assert b"<unk>" not in encoding.decode_bytes(row)
+
+
+@pytest.mark.parametrize("style", characters.STYLES)
+def test_offsets_lie_in_the_text_that_decode_gives(style, engine, tmp_path):
+    encoding, _ = hf.loaded(tmp_path, characters.document(style), engine)
+    for text in characters.texts(8):
+        ids = encoding.encode_ordinary(text)
+        starts = [len(encoding.decode(ids[:n], "ignore")) for n in range(len(ids))]
+        assert encoding.decode_with_offsets(ids) == (encoding.decode(ids), starts)

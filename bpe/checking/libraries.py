@@ -52,7 +52,7 @@ def with_tokenizers(encoding: Encoding, path: Path | None, special: bool) -> Enc
         document = None
     if document:
         document = _with_tokens_of_its_folder(document, definition)
-    text = json.dumps(document or tokenizer_json.to_json(definition))
+    text = json.dumps(document) if document else tokenizer_json.dump(definition).decode()
     options = {"add_special_tokens": False}
     try:
         tokenizer: Any = tokenizers.Tokenizer.from_str(text)

@@ -88,14 +88,14 @@ def _default_oracle(definition: Definition, own: str | None) -> str:
 def _library_for_a_copy(definition: Definition) -> str | None:
     """A vocabulary that was trained or changed has no file, so a library gets our copy of it."""
     from bpe.formats.conversion import check_ranks_can_express
-    from bpe.formats.huggingface.tokenizer_json import check_expressible
+    from bpe.formats.huggingface.tokenizer_json import dump
 
     if definition.vocabulary.merges is None:
         with suppress(ValueError):
             check_ranks_can_express(definition)
             return "tiktoken"
     with suppress(ValueError):
-        check_expressible(definition)
+        dump(definition)
         return "tokenizers"
     return None
 

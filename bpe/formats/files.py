@@ -12,6 +12,7 @@ from bpe.base.claims import claim_input
 from bpe.base.errors import errors_at
 from bpe.base.lazy import cached_property
 from bpe.base.limits import MAX_VOCABULARY_FILE_BYTES, check_limit
+from bpe.engines import compiled
 
 Json = dict[str, Any]
 
@@ -40,11 +41,11 @@ class VocabularyFile:
 
 def read_vocabulary_file(path: Path) -> bytes:
     claim_input(path)
-    check_limit(f"the size of {path}", path.stat().st_size, MAX_VOCABULARY_FILE_BYTES)
-    if path.is_file():
-        return path.read_bytes()
-    with open(path, "rb") as file:  # a pipe or a device tells no size, and may never end
-        data = file.read(MAX_VOCABULARY_FILE_BYTES + 1)
+    check_limit(f"the size of {path}", size := path.stat().st_size, MAX_VOCABULARY_FILE_BYTES)
+    with open(path, "rb") as file:
+        data = compiled.native.read_bytes(file, size) if compiled.is_built() else file.read(size)
+        if file.peek():  # a pipe or a device tells no size, and may never end
+            data += file.read(MAX_VOCABULARY_FILE_BYTES + 1 - size)
     check_limit(f"the size of {path}", len(data), MAX_VOCABULARY_FILE_BYTES)
     return data
 

@@ -27,7 +27,7 @@ _OTHER_FORMATS = {
 
 _FOLDER = Writer(
     folder_writing.check_outputs,
-    tokenizer_json.check_expressible,
+    tokenizer_json.dump,
     partial(folder_writing.save, model_files=MODEL_FILES),
 )
 

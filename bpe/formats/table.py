@@ -63,7 +63,7 @@ FORMATS = [
         meant_by=r".*\.json",
         writer=Writer(
             _later("huggingface.tokenizer_json", "check_outputs"),
-            _later("huggingface.tokenizer_json", "check_expressible"),
+            _later("huggingface.tokenizer_json", "dump"),
             _later("huggingface.tokenizer_json", "save"),
         ),
     ),

@@ -11,16 +11,22 @@ from operator import add, lt
 
 from bpe.base.limits import MAX_TOKEN_BYTES, MAX_VOCABULARY_SIZE, check_limit
 from bpe.engines import compiled
-from bpe.formats.byte_alphabet import is_spelled, unspell
+from bpe.formats.byte_alphabet import ALPHABET, is_spelled, unspell
 from bpe.spec.alphabet import Alphabet
 from bpe.spec.vocabulary import Numbers, Vocabulary, check_ids_differ
 
 END = b"\xff"
+_END_AS_BLANK = bytes.maketrans(END, b" ")
 _ALL_BUT_BLANK_AND_END = bytes({*range(255)} - {ord(" ")})
 
 
 def join(strings: Iterable[str]) -> bytes:
     return END.join([*map(str.encode, strings), b""])
+
+
+def check_is_text(joined: bytes) -> None:
+    """Raise UnicodeDecodeError unless each string is UTF-8."""
+    joined.translate(_END_AS_BLANK).decode()
 
 
 def split_merges(lines: bytes) -> bytes | None:
@@ -46,7 +52,7 @@ class TokenTable:
             ids = array("I", sorted(ids))
             joined = END.join([*(token for _, token in in_order), b""])
         self._joined, self.ids = joined, ids
-        self._bounds = _bounds_of(joined, False)
+        self._bounds = bounds_of(joined)
         self._index = compiled.native.TokenIndex(joined, ids) if compiled.is_built() else None
         self._places = None if self._index and not self._index.has_twins else self._by_spelling()
         self._is_merged = bytes(len(ids))
@@ -75,6 +81,11 @@ class TokenTable:
         """Does a merge that has been read make or use this token?"""
         place = self._place_of(token)
         return place is not None and bool(self._is_merged[place])
+
+    def is_unmerged(self, token: str) -> bool:
+        """Is this a token, but one that no merge makes or uses?"""
+        place = self._place_of(token)
+        return place is not None and not self._is_merged[place]
 
     def holding(self, character: str) -> list[str]:
         """Return the few tokens that hold this character, and make no object for the others."""
@@ -118,14 +129,10 @@ class TokenTable:
     ) -> Vocabulary:
         """Make a vocabulary of tokens that are spelled in GPT-2's byte alphabet."""
         joined, ids = self._without(left_out)
-        try:
-            blob = unspell(joined.translate(None, END).decode())
-        except UnicodeEncodeError:
+        if (packed := _unspell_all(joined)) is None:
             return self._with_strays(joined, ids, merges, whole_pieces)
         alphabet = Alphabet(aside=frozenset(self.twins))
-        return _checked(
-            Vocabulary(blob, _bounds_of(joined, True), ids, merges, whole_pieces, alphabet)
-        )
+        return _checked(Vocabulary(*packed, ids, merges, whole_pieces, alphabet))
 
     def _with_strays(self, joined: bytes, ids: Numbers, merges: Numbers, whole: bool) -> Vocabulary:
         """No text gives a token outside the byte alphabet. Keep those that can still be decoded."""
@@ -175,11 +182,11 @@ class TokenTable:
         respelled = {f"<0x{byte:02X}>": "?" for byte in byte_of.values()} | dict(shown_as or {})
         joined, ids = self._without(left_out, respelled)
         joined = joined.replace(mark.encode(), b" ") if mark else joined
+        check_is_text(joined)
         blob = bytearray(joined.translate(None, END))
-        blob.decode()  # only to refuse what is no UTF-8
         aside = alphabet.aside.union(byte_of, with_spaces, self.twins)
         alphabet = alphabet._replace(by_characters=True)
-        packed = Vocabulary(b"", _bounds_of(joined, False), ids, merges, whole_pieces, alphabet)
+        packed = Vocabulary(b"", bounds_of(joined), ids, merges, whole_pieces, alphabet)
         places = {n: place for n in aside if (place := packed.place_of(n)) is not None}
         for token_id, byte in byte_of.items():
             blob[packed.bounds[places[token_id]]] = byte
@@ -215,10 +222,19 @@ def are_rising(ids: Numbers) -> bool:
     return all(lt(*pair) for pair in pairwise(ids))
 
 
-def _bounds_of(joined: bytes, counts_characters: bool) -> Numbers:
+def bounds_of(joined: bytes) -> Numbers:
     """Return 0 and where each string ends, once the ends are left out."""
     if compiled.is_built():
-        return array("Q", compiled.native.bounds_of(joined, counts_characters))
-    strings = joined.split(END)[:-1]
-    lengths = map(len, map(bytes.decode, strings)) if counts_characters else map(len, strings)
-    return array("Q", accumulate(lengths, initial=0))
+        return array("Q", compiled.native.bounds_of(joined))
+    return array("Q", accumulate(map(len, joined.split(END)[:-1]), initial=0))
+
+
+def _unspell_all(joined: bytes) -> tuple[bytes, Numbers] | None:
+    """Return the bytes that the strings spell and their bounds, if all are in the byte alphabet."""
+    if compiled.is_built():
+        packed = compiled.native.unspell_all(joined, ALPHABET)
+        return packed and (packed[0], array("Q", packed[1]))
+    strings = list(map(bytes.decode, joined.split(END)[:-1]))
+    if not is_spelled(text := "".join(strings)):
+        return None
+    return unspell(text), array("Q", accumulate(map(len, strings), initial=0))

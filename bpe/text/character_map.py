@@ -1,16 +1,19 @@
 """The step that normalizes by SentencePiece's character map, such as its default, nmt_nfkc."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 
 from bpe.base.lazy import cached_property
 from bpe.text.blanks import pairs_in
-from bpe.text.double_array import unpack_trie
+from bpe.text.double_array import Survey, Trie
 from bpe.text.steps import Change, Step
 
 Match = tuple[int, int, str]  # its start, its end and its replacement
+KEPT_EDGES = 2**15  # a text meets few of a map's edges, so each is read when it is first needed
 
 
 class Rules:
@@ -20,26 +23,27 @@ class Rules:
     of a few *followers*, such as accents. So a regex finds the places that are worth trying.
     """
 
-    def __init__(self, data: bytes, protected: frozenset[str]) -> None:
-        self._root, self._edges, self.followers = unpack_trie(data)
+    def __init__(self, data: bytes, survey: Survey, protected: frozenset[str]) -> None:
+        trie = Trie(data)
+        self._root, self._follow = trie.root, lru_cache(KEPT_EDGES)(trie.follow)
+        self._replaced = lru_cache(KEPT_EDGES)(self._replace_single)
+        self.singles, self.starters, self.followers = map(frozenset, survey)
         self._protected = protected
         self._lengths: dict[str, list[int]] = {}  # of protected strings, by their first character
         for first, length in sorted({(text[0], len(text)) for text in protected}, reverse=True):
             self._lengths.setdefault(first, []).append(length)
-        firsts = self._edges[self._root].items()
-        self.singles = {first: new for first, (_, new) in firsts if new is not None}
-        self.starters = {first for first, (node, _) in firsts if self._edges[node]}
         self._need_context = self.followers.union(self._lengths)
-        self.suspects = re.compile(f"({_class_of({*self.singles, *self._need_context})})")
+        self.suspects = re.compile(f"({_class_of([*survey.singles, *self._need_context])})")
 
-    def replacements(self) -> set[str]:
-        return {new for edges in self._edges.values() for _, new in edges.values() if new}
+    def _replace_single(self, character: str) -> str:
+        match = self._match(character, 0)
+        return match[2] if match else character
 
     def rewrite(self, text: str) -> list[str]:
         """Return text that was copied, a replacement, text that was copied, and so on."""
         parts = self.suspects.split(text)
         if self._need_context.isdisjoint(found := parts[1::2]):  # a shortcut that most texts take
-            parts[1::2] = map(self.singles.get, found, found)
+            parts[1::2] = map(self._replaced, found)
             return parts
         parts, done = [], 0
         for start, end, new in self.matches(text):
@@ -54,7 +58,7 @@ class Rules:
             if at < done:
                 continue
             if character not in need_context and text[at + 1 : at + 2] not in followers:
-                match = (at, at + 1, singles[character]) if character in singles else None
+                match = (at, at + 1, self._replaced(character)) if character in singles else None
             else:
                 may_follow = character in followers and at > done
                 match = (may_follow and self._match(text, at - 1)) or self._match(text, at)
@@ -67,18 +71,22 @@ class Rules:
             if (found := text[start : start + length]) in self._protected:
                 return start, start + len(found), found
         node, end, longest = self._root, start, None
-        while edge := self._edges[node].get(text[end : end + 1]):
+        while edge := self._follow(node, text[end : end + 1]):
             (node, new), end = edge, end + 1
             if new is not None:
                 longest = start, end, new
         return longest
 
 
-def _class_of(characters: set[str]) -> str:
+def _class_of(characters: list[str]) -> str:
     """`re` looks a character up to U+FFFF up in a table. Later ones get one range, for speed."""
-    near = re.escape("".join(sorted(c for c in characters if c <= "\uffff")))
-    far = [c for c in characters if c > "\uffff"]
-    ranges = near + (f"{min(far)}-{max(far)}" if far else "")
+    in_order = sorted(characters)
+    far = bisect_right(in_order, "\uffff")
+    points = list(map(ord, in_order[:far]))
+    # A class is compiled in less time from runs of neighbours than from each character.
+    gaps = [n for n in range(1, far) if points[n] > points[n - 1] + 1]
+    runs = pairwise(dict.fromkeys([0, *gaps, far, len(in_order)]))
+    ranges = "".join(f"{re.escape(in_order[a])}-{re.escape(in_order[b - 1])}" for a, b in runs)
     return f"[{ranges}]" if ranges else "(?!)"
 
 
@@ -90,17 +98,19 @@ class MapCharacters(Step):
     """If it drops all of a text, an empty segment is left, which may still get a dummy blank."""
 
     data: bytes = field(repr=False)
+    survey: Survey = field(repr=False)
     protected: frozenset[str] = frozenset()  # the user-defined symbols
     before_squeezing: bool = False  # is remove_extra_whitespaces next?
     is_normalizer = True
     description = "normalizes text by SentencePiece's character map"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.data, self.protected, self.before_squeezing)  # without the rules
+        # Without the rules, which can be made again.
+        return type(self), (self.data, self.survey, self.protected, self.before_squeezing)
 
     @cached_property
     def rules(self) -> Rules:
-        return _rules(self.data, self.protected)
+        return _rules(self.data, self.survey, self.protected)
 
     @property
     def may_drop(self) -> bool:

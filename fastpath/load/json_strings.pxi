@@ -1,7 +1,7 @@
 # Takes the strings and numbers out of a long, regular JSON array or object, without making a Python
 # object for each. It gives up on anything else, and then Python's own parser names the fault.
 #
-# Needs: memory.
+# Needs: memory, large_bytes.
 
 cdef enum:
     END_OF_STRING = 0xFF  # no UTF-8 holds this byte
@@ -125,13 +125,13 @@ def unpack_json(bytes data not None, size_t start, bytes item not None, bytes cl
     cdef const u8* text = data
     cdef size_t size = len(data) - min(start, len(data))
     cdef Buffer memory = NO_BUFFER
-    cdef u32* numbers = <u32*>reserve(&memory, 3 * size + 8)  # most of it is never touched
+    cdef u32* numbers = <u32*>zeroed_table(&memory, 3 * size + 8)  # most of it is never touched
     cdef u8* strings = <u8*>(numbers + size // 2 + 2)
     cdef Scanner scan = Scanner(text + len(data) - size, text + len(data), strings, numbers)
     try:
         if not read_items(&scan, item, closing[0]):
             return None
         size = (scan.numbers - numbers) * sizeof(u32)
-        return strings[: scan.out - strings], (<u8*>numbers)[:size], scan.at - text
+        return large_bytes(strings, scan.out - strings), (<u8*>numbers)[:size], scan.at - text
     finally:
         release(&memory)

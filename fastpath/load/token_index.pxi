@@ -1,10 +1,13 @@
 # From the strings of a file's merges to their ids. bpe/formats/token_table.py is the reference.
 #
-# Needs: memory, keys, characters, rank_file, json_strings.
+# Needs: memory, keys, large_bytes, rank_file, json_strings.
 
 cdef enum:
     MERGES_AT_ONCE = 32  # their look-ups wait for memory together
     PLACE_MASK = (1 << 21) - 1  # a slot holds a place plus 1, below some bits of the token's hash
+    IS_LETTER = 1 << 8  # in a step of `unspell_all`, above the byte that the letter spells
+    NO_LETTER = 1 << 9
+    NEXT_STEPS = 10  # the bits from here on say which 256 steps the next byte chooses from
 
 
 cdef struct Wanted:
@@ -23,19 +26,45 @@ cdef inline const u8* end_of_string(const u8* at, const u8* end) noexcept:
     return <const u8*>memchr(at, END_OF_STRING, end - at)
 
 
-def bounds_of(bytes joined not None, bint counts_characters):
+def bounds_of(bytes joined not None):
     """Return 0 and where each string ends once the ends are left out, as 64-bit integers."""
     cdef const u8* text = joined
-    cdef size_t at, count = count_of(END_OF_STRING, text, len(joined)), size = 0
-    cdef bytes result = PyBytes_FromStringAndSize(NULL, (count + 1) * sizeof(u64))
+    cdef size_t at, count = count_of(END_OF_STRING, text, len(joined)), done = 0
+    cdef bytes result = large_bytes(NULL, (count + 1) * sizeof(u64))
     cdef u64* bounds = <u64*><char*>result
-    cdef u64* bound = bounds + 1
     bounds[0] = 0
     for at in range(joined.rfind(END_OF_STRING) + 1):
-        bound[0] = size
-        bound += text[at] == END_OF_STRING
-        size += (text[at] != END_OF_STRING) & (not (counts_characters & is_continuation(text[at])))
+        bounds[done + 1] = at - done
+        done += text[at] == END_OF_STRING
     return result
+
+
+def unspell_all(bytes joined not None, str alphabet not None):
+    """Return the bytes that the strings spell, and their bounds; or None at any other letter."""
+    cdef const u8* text = joined
+    cdef size_t at, count = count_of(END_OF_STRING, text, len(joined)), done = 0, size = 0
+    cdef bytes room = large_bytes(NULL, len(joined)), result = large_bytes(NULL, 8 * (count + 1))
+    cdef u8* blob = <u8*><char*>room
+    cdef u64* bounds = <u64*><char*>result
+    # A letter has one byte or two. Each step goes by the first byte, if one came just before.
+    cdef u32 steps[8 * 256]
+    cdef u32 step = 0, all_steps = 0
+    for at in range(8 * 256):
+        steps[at] = NO_LETTER
+    for byte, letter in enumerate(alphabet):
+        first, *second = letter.encode()
+        if second:
+            steps[first] = (first & 7) << NEXT_STEPS
+            steps[256 * (first & 7) + second[0]] = IS_LETTER | byte
+        else:
+            steps[first] = IS_LETTER | byte
+    steps[END_OF_STRING], bounds[0] = 0, 0
+    for at in range(joined.rfind(END_OF_STRING) + 1):
+        step = steps[256 * (step >> NEXT_STEPS) + text[at]]
+        blob[size], bounds[done + 1] = <u8>step, size
+        size, done = size + ((step & IS_LETTER) != 0), done + (text[at] == END_OF_STRING)
+        all_steps |= step
+    return None if all_steps & NO_LETTER else (blob[:size], result)
 
 
 def are_rising(numbers):
@@ -144,7 +173,7 @@ cdef class TokenIndex:
         cdef const u8* at = parts
         cdef const u8* end = at + len(parts)
         cdef size_t count = count_of(END_OF_STRING, at, len(parts)) // 2, first, n, side, place = 0
-        cdef bytes triples = PyBytes_FromStringAndSize(NULL, 3 * count * sizeof(u32))
+        cdef bytes triples = large_bytes(NULL, 3 * count * sizeof(u32))
         cdef bytearray is_used = bytearray(self.count)
         cdef u32* out = <u32*><char*>triples
         cdef u8* used = is_used

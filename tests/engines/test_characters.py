@@ -8,10 +8,10 @@ import pytest
 from bpe import Encoding
 from bpe.engines import reference
 from bpe.formats.conversion import as_merge_list
+from bpe.formats.scores import ranked_by_scores
 from bpe.formats.token_table import TokenTable, join
 from bpe.spec.alphabet import Alphabet
 from bpe.spec.definition import Definition
-from bpe.spec.scores import ranked_by_scores
 from bpe.spec.vocabulary import Numbers
 from bpe.text.splitting import Pattern
 

@@ -1,5 +1,6 @@
 """GGUF files, against the tokenizer.json or SentencePiece model that each was made from."""
 
+import json
 import os
 import random
 import struct
@@ -17,7 +18,7 @@ from bpe.engines.splitters import choose_splitter
 from bpe.formats.byte_alphabet import ALPHABET
 from bpe.formats.gguf import header
 from bpe.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
-from bpe.formats.huggingface.tokenizer_json import to_json
+from bpe.formats.huggingface.tokenizer_json import dump
 from tests.support import characters, ggufs
 from tests.support import huggingface as hf
 from tests.support.samples import ENGLISH, MIXED
@@ -29,7 +30,7 @@ SMALL = {"model": "gpt2", "pre": "gpt-2", "tokens": [*ALPHABET, "ab"], "merges":
 @cache
 def trained(pattern):
     learned = bpe.train([ENGLISH[:9000], MIXED * 3], 600, pattern=pattern, special_tokens=["<e>"])
-    document = to_json(learned.definition)
+    document = json.loads(dump(learned.definition))
     document["added_tokens"].append(hf.added("é é", id=learned.n_vocab))
     return document
 

@@ -4,7 +4,9 @@ import json
 import pickle
 import random
 import struct
+from array import array
 from importlib.util import find_spec
+from math import inf
 from pathlib import Path
 
 import pytest
@@ -13,10 +15,14 @@ from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import bpe
+from bpe.base.limits import MAX_MAP_WORK
 from bpe.corpus.documents import Document
 from bpe.counting import count_documents
+from bpe.engines import compiled
+from bpe.formats.scores import sort_scores
+from bpe.formats.sentencepiece.stages import surveyed
 from bpe.runtime import pipeline
-from bpe.text.double_array import unpack_trie
+from bpe.text.double_array import Trie, survey
 from bpe.views import spans as span_views
 from tests.support import pieces
 from tests.support.pieces import OPTIONS, editable, train, trained
@@ -301,7 +307,39 @@ ANY_FOUR_BYTES = [(256, byte, 512, False) for byte in (0xF1, 0xF2, 0xF3)] + [
 )
 def test_a_damaged_character_map_is_refused(data, cause):
     with pytest.raises(ValueError, match=cause):
-        unpack_trie(data)
+        surveyed(data)
+
+
+@pytest.mark.compiled
+def test_both_surveys_agree_on_real_and_damaged_maps(build):
+    for name in ("default", "own rules"):
+        data = editable(name).normalizer_spec.precompiled_charsmap
+        trie = Trie(data)
+        found = compiled.native.survey_map(trie.units, trie.replacements, MAX_MAP_WORK, 256)
+        assert tuple(found) == survey(trie)
+    rng, refused = random.Random(0), 0
+    used = [4 + 4 * place for place, unit in enumerate(trie.units) if unit >> 8]
+    for _ in range(300):
+        damaged = bytearray(data)
+        damaged[rng.choice(used) + rng.randrange(4)] ^= 1 << rng.randrange(8)
+        refused += pieces.check_both_surveys_agree(bytes(damaged)) is None
+    assert 20 < refused < 280
+
+
+def test_a_character_that_two_pieces_share_is_refused(load):
+    halves = b"".join(b"\n\x08\n\x01%c\x15\0\0\0\xff" % byte for byte in "é".encode())
+    with pytest.raises(ValueError, match="a piece is not UTF-8"):
+        load(trained("llama") + halves)
+
+
+@pytest.mark.compiled
+def test_both_sorts_of_scores_agree(build):
+    rng = random.Random(0)
+    for size in range(60):
+        scores = rng.choices([0.0, -0.0, 3, -1.5, -1e9, inf, -inf, rng.random()], k=size)
+        ours, theirs = ([array("I", [0]) * size for _ in range(2)] for _ in range(2))
+        assert compiled.native.sort_scores(scores, *ours) == sort_scores(scores, *theirs)
+        assert ours == theirs
 
 
 def test_mistral_s_first_model_converts(tmp_path):

@@ -2,11 +2,14 @@
 
 import json
 import random
+from array import array
 
 import pytest
 
 from bpe.engines import compiled
-from bpe.formats.huggingface import merge_list
+from bpe.formats.byte_alphabet import ALPHABET
+from bpe.formats.huggingface import merge_list, tokenizer_json
+from bpe.formats.token_table import join
 from tests.support import characters
 from tests.support import huggingface as hf
 from tests.support.unpacking import check_both_ways_agree
@@ -32,6 +35,24 @@ def test_any_layout_is_unpacked(content, layout, build, tmp_path):
     data = json.dumps(content | {"last": "some more text"}, **layout).encode()
     assert isinstance(merge_list.parse_quickly(data)["model"]["merges"], merge_list.Unpacked)
     assert check_both_ways_agree(data.replace(b"\n", b"\r\n"), tmp_path)
+
+
+@pytest.mark.parametrize("content", documents())
+def test_a_file_is_written_alike_both_ways(content, build, monkeypatch):
+    definition = tokenizer_json.from_json(json.loads(json.dumps(content)), "odd")
+    written = tokenizer_json.dump(definition)
+    model = json.loads(written)["model"]
+    assert model["vocab"].items() >= content["model"]["vocab"].items()
+    assert len(model["merges"]) == len(content["model"]["merges"])
+    monkeypatch.setattr(compiled, "native", None)
+    assert tokenizer_json.dump(definition) == written
+
+
+@pytest.mark.parametrize("stray", ["", " ", "\x7f", "\xad", "\u0144", "\u01a1", "語", "🦊"])
+def test_only_the_byte_alphabet_is_unspelled(stray, build):
+    packed = compiled.native.unspell_all(join([ALPHABET, stray, "Ġa"]), ALPHABET)
+    whole = bytes(range(256)) + b" a", array("Q", [0, 256, 256, 258]).tobytes()
+    assert packed == (None if stray else whole)
 
 
 @pytest.mark.parametrize("content", documents()[:2])

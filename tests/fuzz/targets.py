@@ -174,10 +174,9 @@ def character_map(data):
     damaged = bytearray(piece_models.editable("own rules").normalizer_spec.precompiled_charsmap)
     for edit in struct.iter_unpack("<HB", data[: len(data) // 3 * 3]):
         damaged[edit[0] % len(damaged)] = edit[1]
-    try:
-        rules = Rules(bytes(damaged), frozenset())
-    except ValueError:
+    if (survey := piece_models.check_both_surveys_agree(bytes(damaged))) is None:
         return
+    rules = Rules(bytes(damaged), survey, frozenset())
     text = "".join(piece_models.RULES) + data.decode(errors="ignore")
     assert all(start < end for start, end, _ in rules.matches(text))
     "".join(rules.rewrite(text)).encode()
@@ -226,7 +225,7 @@ def seed_files():
     yield json.dumps(small_tekken()).encode()
     yield piece_models.train(["ab aab 世世"], **piece_models.OPTIONS["own rules"])
     yield json.dumps(character_files.document("llama 2", "fused"), ensure_ascii=False).encode()
-    document = tokenizer_json.to_json(SMALL.definition)
+    document = json.loads(tokenizer_json.dump(SMALL.definition))
     model = document["model"]
     model["vocab"] = {t: n for t, n in model["vocab"].items() if n > 255 or t in "abĠä¸ĸ"}
     yield json.dumps(document).encode()

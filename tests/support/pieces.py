@@ -12,6 +12,8 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from bpe.engines import compiled
 from bpe.formats.sentencepiece.contents import read_contents
+from bpe.formats.sentencepiece.stages import surveyed
+from bpe.text.double_array import Trie, survey
 from tests.support.samples import ENGLISH
 
 FRAGMENTS = [
@@ -76,6 +78,20 @@ def trained(name):
 
 def editable(name):
     return ModelProto.FromString(trained(name))
+
+
+def check_both_surveys_agree(data):
+    """Return the survey of a character map, or None if it is refused."""
+
+    def outcome(survey):
+        try:
+            return survey()
+        except ValueError:
+            return None
+
+    quick = outcome(lambda: surveyed(data))
+    assert outcome(lambda: survey(Trie(data))) == quick
+    return quick
 
 
 def check_both_readers_agree(data):

@@ -12,6 +12,7 @@ from bpe.formats.gguf import merges
 from bpe.formats.gguf.header import Header, Strings, read_header
 from bpe.formats.gguf.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer
 from bpe.formats.gguf.token_types import added_tokens, token_id
+from bpe.formats.scores import ranked_by_scores
 from bpe.formats.signs import first_shard
 from bpe.formats.token_table import END, TokenTable
 from bpe.patterns import NO_SPLITTING
@@ -19,7 +20,6 @@ from bpe.spec.added_tokens import AddedToken
 from bpe.spec.alphabet import SPACE_MARK, Alphabet
 from bpe.spec.definition import Definition
 from bpe.spec.model_settings import ModelSettings
-from bpe.spec.scores import ranked_by_scores
 from bpe.spec.vocabulary import Vocabulary
 from bpe.text.decoders import Strip
 from bpe.text.prefixes import Prepend

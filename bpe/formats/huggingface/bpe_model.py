@@ -1,19 +1,22 @@
 """A tokenizer.json's "model", to and from a `Vocabulary`."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
-from operator import itemgetter
+from itertools import chain
 
-from bpe.formats.byte_alphabet import ALPHABET, NOT_IN_UTF8, is_spelled, spell, unspell
+import msgspec
+
+from bpe.formats.byte_alphabet import ALPHABET, NOT_IN_UTF8, is_spelled, unspell
 from bpe.formats.conversion import as_merge_list
 from bpe.formats.files import Json
 from bpe.formats.huggingface import merge_list
 from bpe.formats.huggingface.schema import Model, unsupported
-from bpe.formats.token_table import TokenTable
+from bpe.formats.token_listing import AS_THEY_ARE, list_tokens, spelled_tokens, with_names
+from bpe.formats.token_table import END, TokenTable, bounds_of, check_is_text
 from bpe.spec.added_tokens import AddedToken
 from bpe.spec.alphabet import Alphabet
-from bpe.spec.vocabulary import Vocabulary
+from bpe.spec.vocabulary import Numbers, Vocabulary
 
 
 def read(
@@ -28,8 +31,7 @@ def read(
     only_added = {
         token.text
         for token in added
-        if token.text in table
-        and not table.is_merged(token.text)
+        if table.is_unmerged(token.text)
         and not _is_from_the_model(token, alphabet, whole_pieces, can_slip)
     }
     if alphabet.by_characters:
@@ -37,7 +39,8 @@ def read(
     else:
         vocabulary = table.as_bytes(merges, whole_pieces, only_added).replace(alphabet=alphabet)
     for token in added:
-        if token.text not in table and vocabulary.token(token.id) is not None:
+        is_new = token.text not in only_added and token.text not in table
+        if is_new and vocabulary.token(token.id) is not None:
             raise ValueError(f"the added token {token.text[:40]!r} gets {token.id}, a taken id")
     return vocabulary
 
@@ -88,68 +91,72 @@ def _piece_spelled_by(key: str) -> str | None:
 
 
 def write(vocabulary: Vocabulary, added: list[AddedToken]) -> Json:
+    """The vocab and the merges are JSON already, so that no object is made for each token."""
     alphabet = vocabulary.alphabet
-    lefts, rights, whole_pieces = _merge_ids(vocabulary)
-    names = _names(vocabulary, added)
-    vocab = {name: token_id for token_id, name in names.items()}
-    if len(vocab) < len(names):
+    pairs, whole_pieces = _merge_ids(vocabulary)
+    joined, ids = with_names(
+        spelled_tokens(vocabulary), vocabulary.id_list, _names_aside(vocabulary, added)
+    )
+    table = TokenTable(joined, ids)
+    if table.twins:
         raise ValueError("two of its tokens have one spelling")
-    unknown_id, name_of = alphabet.unknown_id, names.__getitem__
-    _add_tokens(vocab, vocabulary, added, whole_pieces)
+    joined, ids = with_names(joined, ids, _added_in_model(table, vocabulary, added, whole_pieces))
+    check_is_text(joined)
+    names = Vocabulary(joined.translate(None, END), bounds_of(joined), ids)
+    unknown = None if alphabet.unknown_id is None else names.token(alphabet.unknown_id)
+    escapes = [msgspec.json.encode(chr(byte))[1:-1] for byte in range(128)] + AS_THEY_ARE[128:]
     return {
         "type": "BPE",
         "dropout": None,
-        "unk_token": next((name for name, n in vocab.items() if n == unknown_id), None),
+        "unk_token": None if unknown is None else unknown.decode(),
         "continuing_subword_prefix": None,
         "end_of_word_suffix": None,
         "fuse_unk": alphabet.fuses_unknown,
         "byte_fallback": bool(alphabet.byte_ids),
         "ignore_merges": whole_pieces,
-        "vocab": dict(sorted(vocab.items(), key=itemgetter(1))),
-        "merges": list(zip(map(name_of, lefts), map(name_of, rights), strict=True)),
+        "vocab": msgspec.Raw(b"{%s}" % list_tokens(names, ids, b'"s":n,', escapes)[:-1]),
+        "merges": msgspec.Raw(b"[%s]" % list_tokens(names, pairs, b'["s","s"],', escapes)[:-1]),
     }
 
 
-def _merge_ids(vocabulary: Vocabulary) -> tuple[Iterable[int], Iterable[int], bool]:
+def _merge_ids(vocabulary: Vocabulary) -> tuple[Numbers, bool]:
     """Return the left and the right id of each merge, and the whole-piece rule."""
-    if (merges := vocabulary.merges) is not None:
-        return merges[::3], merges[1::3], vocabulary.whole_pieces
-    (pairs, whole_pieces), ids = as_merge_list(vocabulary), vocabulary.ids
-    return (ids[left] for left, _ in pairs), (ids[right] for _, right in pairs), whole_pieces
+    if vocabulary.merges is not None:
+        ids = vocabulary.merges[:]
+        del ids[2::3]
+        return ids, vocabulary.whole_pieces
+    pairs, whole_pieces = as_merge_list(vocabulary)
+    return array("I", map(vocabulary.ids.__getitem__, chain.from_iterable(pairs))), whole_pieces
 
 
-def _names(vocabulary: Vocabulary, added: list[AddedToken]) -> dict[int, str]:
-    """Return each token as the file spells it, by id."""
+def _names_aside(vocabulary: Vocabulary, added: list[AddedToken]) -> dict[int, str]:
+    """Return the tokens that the file does not name by what they decode to, such as <0x41>."""
     alphabet = vocabulary.alphabet
     if not alphabet.by_characters:
-        spelled, spans = spell(vocabulary.blob), pairwise(vocabulary.bounds)  # a letter a byte
-        return {n: spelled[a:b] for n, (a, b) in zip(vocabulary.id_list, spans, strict=True)}
-    mark = alphabet.space_mark or " "
-    tokens = zip(vocabulary.id_list, vocabulary.token_list(), strict=True)
-    names = {n: token.decode().replace(" ", mark) for n, token in tokens if n not in alphabet.aside}
+        return {}
     known = {token.id: token.text for token in added}
     known |= {n: f"<0x{byte:02X}>" for byte, n in enumerate(alphabet.byte_ids) if n is not None}
-    return names | {
-        n: known.get(n) or (vocabulary.token(n) or b"").decode() for n in alphabet.aside
-    }
+    return {n: known.get(n) or (vocabulary.token(n) or b"").decode() for n in alphabet.aside}
 
 
-def _add_tokens(
-    vocab: dict[str, int], vocabulary: Vocabulary, added: list[AddedToken], whole_pieces: bool
-) -> None:
+def _added_in_model(
+    table: TokenTable, vocabulary: Vocabulary, added: list[AddedToken], whole_pieces: bool
+) -> dict[int, str]:
     """Added tokens are numbered on from the model's size, so only the model can fix other ids."""
     outside = []
     for token in added:
-        if token.text not in vocab and vocabulary.token(token.id) is None:
+        token_id = table.id_of(token.text)
+        if token_id is None and vocabulary.token(token.id) is None:
             outside.append(token)
-        elif vocab.get(token.text) != token.id:
+        elif token_id != token.id:
             raise ValueError(
                 f"the token {token.text[:40]!r} has the id or spelling of an ordinary one"
             )
     ids, alphabet = [token.id for token in outside], vocabulary.alphabet
-    if ids != list(range(len(vocab), len(vocab) + len(ids))) or alphabet.unknown_id in ids:
-        for token in outside:
-            is_shadowed = _is_from_the_model(token, alphabet, whole_pieces, can_slip=False)
-            if is_shadowed and (alphabet.by_characters or token.text not in NOT_IN_UTF8):
-                raise ValueError(f"the token {token.text[:40]!r} spells other bytes in the model")
-            vocab[token.text] = token.id
+    if ids == list(range(len(table), len(table) + len(ids))) and alphabet.unknown_id not in ids:
+        return {}
+    for token in outside:
+        is_shadowed = _is_from_the_model(token, alphabet, whole_pieces, can_slip=False)
+        if is_shadowed and (alphabet.by_characters or token.text not in NOT_IN_UTF8):
+            raise ValueError(f"the token {token.text[:40]!r} spells other bytes in the model")
+    return {token.id: token.text for token in outside}

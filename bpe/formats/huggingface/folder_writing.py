@@ -45,7 +45,7 @@ def save(definition: Definition, folder: Path, model_files: list[str]) -> None:
     """`model_files` are the names under which the folder may hold an older vocabulary."""
     model = definition.model
     ends = ModelSettings(model.leading, model.closing, post_processor=model.post_processor)
-    document = tokenizer_json.check_expressible(definition.replace(model=ends))
+    document = tokenizer_json.dump(definition.replace(model=ends))
     config, templates = _config(definition), model.templates
     files: dict[str, bytes | None] = dict.fromkeys([TEMPLATE, *_old_settings(folder)])
     if list(templates) == ["default"] and _reads_back(templates["default"]):
@@ -55,7 +55,7 @@ def save(definition: Definition, folder: Path, model_files: list[str]) -> None:
         if list(templates) == ["default"]:
             config["chat_template"] = templates["default"]
     files[CONFIG] = json.dumps(config, indent=2, ensure_ascii=False).encode() + b"\n"
-    files[_TOKENIZER] = tokenizer_json.dump(document)
+    files[_TOKENIZER] = document
     write_file_set(folder, files, [*model_files, *PAIRS.values(), MODEL_CONFIG])
 
 

@@ -94,6 +94,14 @@ def parsed(value: object, kind: type[Record], what: str) -> Record:
         raise ValueError(f"{what} is malformed: {error}") from None
 
 
+def all_parsed(values: list[Json], kind: type[Record], what: str) -> list[Record]:
+    """There may be thousands, so each is taken alone only if one holds a null or a fault."""
+    try:
+        return msgspec.convert(values, list[kind])  # type: ignore[valid-type]
+    except msgspec.ValidationError:
+        return [parsed(value, kind, what) for value in values]
+
+
 def members(stage: Json | None, list_key: str) -> list[tuple[str, Json]]:
     """Return the type and the settings of each step of a stage, however its sequences nest."""
 

@@ -23,6 +23,7 @@ from bpe.formats.huggingface.schema import (
     AddedTokenEntry,
     Document,
     Model,
+    all_parsed,
     parsed,
     unsupported,
 )
@@ -121,8 +122,7 @@ def _read_added_tokens(document: Document, table: TokenTable) -> list[AddedToken
     """Number the tokens as Hugging Face does, which pays no heed to the ids written beside them."""
     added: dict[str, AddedToken] = {}
     next_id = len(table)
-    for fields in document.added_tokens:
-        entry = parsed(fields, AddedTokenEntry, "an added token")
+    for entry in all_parsed(document.added_tokens, AddedTokenEntry, "an added token"):
         text = entry.content
         if not text:
             continue
@@ -149,7 +149,7 @@ def check_distinct(added: Sequence[AddedToken], normalizers: list[Step]) -> None
                 )
 
 
-def to_json(definition: Definition) -> Json:
+def _document(definition: Definition) -> Json:
     """Return a document in format 1.0, which every release of tokenizers reads."""
     alphabet = definition.vocabulary.alphabet
     stages = Stages(definition.before_split, definition.pattern, definition.after_decoding)
@@ -203,16 +203,13 @@ def check_outputs(name: AnyPath) -> list[Path]:
     return [check_output(name)]
 
 
-def check_expressible(definition: Definition) -> Json:
+def dump(definition: Definition) -> bytes:
+    """Return the file's content, or raise ValueError if the format cannot hold the definition."""
     try:
-        return to_json(definition)
+        return msgspec.json.encode(_document(definition)) + b"\n"
     except ValueError as error:
         raise ValueError(f"{definition.name} cannot be a tokenizer.json: {error}") from None
 
 
 def save(definition: Definition, path: Path) -> None:
-    write_file(path, dump(check_expressible(definition)))
-
-
-def dump(document: Json) -> bytes:
-    return msgspec.json.encode(document) + b"\n"
+    write_file(path, dump(definition))

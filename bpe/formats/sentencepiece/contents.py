@@ -58,7 +58,6 @@ def read_contents(data: bytes) -> Contents:
     check_limit("the number of tokens", len(kinds), MAX_VOCABULARY_SIZE)
     if TRAINER not in settings or NORMALIZER not in settings:
         raise ValueError(f"{CUT_OFF}: its settings are missing")
-    _text(bytes(pieces.replace(END, b"\n")))
     numbers = array("f", scores)
     if sys.byteorder == "big":
         numbers.byteswap()
@@ -73,9 +72,9 @@ def read_contents(data: bytes) -> Contents:
         model_type=MODEL_TYPES.get(trainer.get(3, 1), "of an unknown type"),
         treat_whitespace_as_suffix=bool(trainer.get(24, 0)),
         byte_fallback=bool(trainer.get(35, 0)),
-        unk_surface=_text(trainer.get(44, " ⁇ ".encode())),
-        bos_piece=_text(trainer.get(46, b"")) or "<s>",
-        eos_piece=_text(trainer.get(47, b"")) or "</s>",
+        unk_surface=trainer.get(44, " ⁇ ".encode()).decode(),
+        bos_piece=trainer.get(46, b"").decode() or "<s>",
+        eos_piece=trainer.get(47, b"").decode() or "</s>",
         normalizer=_read_normalizer(normalizer),
         denormalizer=_read_normalizer(denormalizer),
     )
@@ -92,10 +91,3 @@ def _read_piece(data: bytes) -> tuple[bytes, bytes, int]:
 
 def _read_normalizer(message: Message) -> Normalizer:
     return Normalizer(message.get(2, b""), *(bool(message.get(number, 1)) for number in (3, 4, 5)))
-
-
-def _text(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        raise ValueError(f"{CUT_OFF}: a piece is not UTF-8") from None

@@ -7,6 +7,7 @@ from itertools import compress
 from math import copysign, ulp
 
 from bpe.formats.files import VocabularyFile, naming_in_errors
+from bpe.formats.scores import ranked_by_scores
 from bpe.formats.sentencepiece import stages
 from bpe.formats.sentencepiece.contents import (
     BYTE,
@@ -18,12 +19,12 @@ from bpe.formats.sentencepiece.contents import (
     Contents,
     read_contents,
 )
+from bpe.formats.sentencepiece.wire import CUT_OFF
 from bpe.formats.token_table import END, TokenTable, are_rising
 from bpe.spec.added_tokens import AddedToken
 from bpe.spec.alphabet import SPACE_MARK, Alphabet
 from bpe.spec.definition import Definition
 from bpe.spec.model_settings import ModelSettings
-from bpe.spec.scores import ranked_by_scores
 from bpe.spec.vocabulary import Vocabulary
 from bpe.text.splitting import Pattern
 
@@ -31,7 +32,10 @@ from bpe.text.splitting import Pattern
 def read(file: VocabularyFile) -> Definition:
     data = file.data
     with naming_in_errors(file.path):
-        return _define(read_contents(data), file.name or "", str(file.path.absolute()))
+        try:
+            return _define(read_contents(data), file.name or "", str(file.path.absolute()))
+        except UnicodeDecodeError:
+            raise ValueError(f"{CUT_OFF}: a piece is not UTF-8") from None
 
 
 def _define(contents: Contents, name: str, origin: str) -> Definition:
@@ -66,8 +70,8 @@ class _Pieces:
     def __init__(self, contents: Contents) -> None:
         self.table = TokenTable(contents.pieces, array("I", range(len(contents.kinds))))
         self._kinds = contents.kinds
-        for token_id in self.table.twins:
-            raise ValueError(f"it has the piece {self.table.token_at(token_id)[:40]!r} twice")
+        if twins := self.table.twins:
+            raise ValueError(f"it has the piece {self.table.token_at(min(twins))[:40]!r} twice")
 
     def of_kind(self, kind: int) -> dict[str, int]:
         places = (found.start() for found in re.finditer(bytes([kind]), self._kinds))

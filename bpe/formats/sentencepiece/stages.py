@@ -1,12 +1,16 @@
 """A model's options for normalizing, as the steps before merging and after decoding."""
 
+from contextlib import suppress
 from typing import Literal
 
+from bpe.base.limits import MAX_MAP_WORK, MAX_RULE_LENGTH
+from bpe.engines import compiled
 from bpe.formats.sentencepiece.contents import Contents
 from bpe.spec.alphabet import SPACE_MARK
 from bpe.text.blanks import ArrangeBlanks
 from bpe.text.character_map import MapCharacters
 from bpe.text.decoders import DropDummyPrefix
+from bpe.text.double_array import Survey, Trie, survey
 from bpe.text.prefixes import Prepend
 from bpe.text.replacing import Replace
 from bpe.text.steps import Step
@@ -22,14 +26,29 @@ def before_split(contents: Contents, symbols: frozenset[str]) -> Steps:
         return (Replace(SPACE_MARK, " "),) * escapes + (Prepend(" "),) * adds_dummy
     mark = SPACE_MARK if escapes else " "
     blanks = ArrangeBlanks(squeezes, dummy, mark, frozenset(s.replace(mark, " ") for s in symbols))
-    mapping = MapCharacters(character_map, symbols, squeezes) if character_map else None
-    units = symbols | (mapping.rules.replacements() if mapping else set())
-    for text in sorted(text for text in units if squeezes and "  " in text):
+    steps: Steps = (blanks,)
+    units = [text.encode() for text in symbols]
+    if character_map:
+        steps = MapCharacters(character_map, surveyed(character_map), symbols, squeezes), blanks
+        units += Trie(character_map).replacements.split(b"\0")
+    if squeezes and b"  " in b"\0".join(units):
         # sentencepiece never squeezes within a symbol or a replacement.
+        text = min(unit for unit in units if b"  " in unit).decode(errors="replace")
         raise ValueError(
             f"remove_extra_whitespaces, with two blanks in a row in {text[:40]!r}, is not supported"
         )
-    return (mapping, blanks) if mapping else (blanks,)
+    return steps
+
+
+def surveyed(character_map: bytes) -> Survey:
+    """The compiled twin gives up on a damaged map, and then the reference names the fault."""
+    trie, limits = Trie(character_map), (MAX_MAP_WORK, MAX_RULE_LENGTH)
+    if compiled.is_built():
+        with suppress(UnicodeDecodeError):
+            trie.replacements.decode()
+            if found := compiled.native.survey_map(trie.units, trie.replacements, *limits):
+                return Survey(*found)
+    return survey(trie)
 
 
 def after_decoding(contents: Contents) -> Steps:
@@ -43,8 +62,7 @@ def after_decoding(contents: Contents) -> Steps:
     if character_map:
         if any(options):
             raise ValueError("a denormalizer with options for whitespace is not supported")
-        steps.append(denormalizer := MapCharacters(character_map))
-        _ = denormalizer.rules  # a damaged map is refused now, and not when decoding
+        steps.append(MapCharacters(character_map, surveyed(character_map)))
     return tuple(steps)
 
 

@@ -4,10 +4,10 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import compress
+from itertools import pairwise
 from math import isnan
-from operator import eq
 
+from bpe.engines import compiled
 from bpe.spec.vocabulary import Numbers, Vocabulary
 
 
@@ -18,20 +18,26 @@ def ranked_by_scores(vocabulary: Vocabulary, scores: Sequence[float]) -> Vocabul
     >>> ranked_by_scores(toy, [-5, -1, -5, -9]).ranks.tolist()
     [1, 0, 1, 3]
     """
-    if len(scores) != len(vocabulary) or any(map(isnan, scores)):
+    has_nan = isnan(sum(scores)) and any(map(isnan, scores))  # the sum is quicker to ask
+    if len(scores) != len(vocabulary) or has_nan:
         raise ValueError("each token needs a score that is a number")
-    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-    ranks = array("I", [0]) * len(order)
-    for rank, place in enumerate(order):
-        ranks[place] = rank
-    for first, stop in _runs_of_equals(list(map(scores.__getitem__, order))):
+    order, ranks = (array("I", [0]) * len(scores) for _ in range(2))
+    sort = compiled.native.sort_scores if compiled.is_built() else sort_scores
+    for first, stop in _runs_of_equals(sort(scores, order, ranks)):
         _rank_equals(vocabulary, order[first:stop], first, ranks)
     return vocabulary.replace(ranks=ranks)
 
 
-def _runs_of_equals(values: list[float]) -> list[list[int]]:
+def sort_scores(scores: Sequence[float], order: Numbers, ranks: Numbers) -> list[int]:
+    """Fill in each rank's place and each place's rank. Return the ranks that tie with the next."""
+    for rank, place in enumerate(sorted(range(len(scores)), key=scores.__getitem__, reverse=True)):
+        order[rank], ranks[place] = place, rank
+    return [n for n, (one, other) in enumerate(pairwise(order)) if scores[one] == scores[other]]
+
+
+def _runs_of_equals(tied: list[int]) -> list[list[int]]:
     runs: list[list[int]] = []
-    for n in compress(range(len(values)), map(eq, values, values[1:])):
+    for n in tied:
         if runs and runs[-1][1] == n + 1:
             runs[-1][1] += 1
         else:
@@ -39,7 +45,7 @@ def _runs_of_equals(values: list[float]) -> list[list[int]]:
     return runs
 
 
-def _rank_equals(vocabulary: Vocabulary, places: list[int], first: int, ranks: Numbers) -> None:
+def _rank_equals(vocabulary: Vocabulary, places: Numbers, first: int, ranks: Numbers) -> None:
     """Equal scores share a rank, unless no text could tell. Merge lists can hold no tie."""
     merged = {
         token: place

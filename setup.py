@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from glob import glob
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
@@ -33,7 +34,7 @@ extensions = cythonize(
         Extension(
             f"bpe._{name}",
             [f"fastpath/{name}.pyx"],
-            include_dirs=["fastpath"],
+            include_dirs=["fastpath", numpy.get_include()],
             depends=glob("fastpath/base/*.h"),
             extra_compile_args=FLAGS + flags,
             extra_link_args=SANITIZERS,

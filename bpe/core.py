@@ -146,9 +146,8 @@ class Encoding(Router):
             )
             return ends.around_ids(self.definition.model, ids)
         if self._needs_only_the_engine(text, allowed_special, disallowed_special):
-            return numpy.frombuffer(self._engine.pack(text), "I")
-        packs = self._pipeline(allowed_special, disallowed_special).packs(text)
-        return numpy.concatenate([numpy.frombuffer(pack, "I") for pack in packs])
+            return self._engine.array(text)
+        return self._pipeline(allowed_special, disallowed_special).array(text)
 
     def encode_with_offsets(
         self, text: str, *, allowed_special: Allowed = NONE, add_special_tokens: bool = False

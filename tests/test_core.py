@@ -247,7 +247,23 @@ def test_the_remaining_methods_agree_with_tiktoken(cl100k):
     ]:
         expected = outcome(getattr(theirs, method), argument)
         assert outcome(getattr(cl100k, method), argument) == expected
-    assert cl100k.encode_to_numpy("a").dtype == numpy.uint32
+
+
+@pytest.mark.parametrize("text", ["", "a", "a<|endoftext|>"])
+def test_an_array_is_a_plain_one_of_its_own(cl100k, text):
+    array = cl100k.encode_to_numpy(text, allowed_special="all")
+    assert type(array) is numpy.ndarray and array.dtype.char == "I"
+    assert array.flags.writeable and array.flags.owndata
+    assert array.tolist() == cl100k.encode(text, allowed_special="all")
+
+
+def test_numpy_is_imported_only_for_the_first_array(python):
+    script = """
+        import sys, bpe
+        enc = bpe.get_encoding("cl100k_base")
+        print(enc.encode("a"), "numpy" in sys.modules, repr(enc.encode_to_numpy("a")))
+    """
+    assert python(script) == "[64] False array([64], dtype=uint32)"
 
 
 def test_extending_an_encoding_as_tiktokens_readme_does(cl100k):

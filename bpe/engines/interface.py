@@ -1,10 +1,15 @@
 """What each engine provides. The Python classes and their compiled twins both follow this."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeAlias, TypeVar
 
 from bpe.text.steps import BlankPrefix, Change, Segment
 
+if TYPE_CHECKING:
+    from numpy import uint32
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[uint32]"
 Record = TypeVar("Record", bound=tuple[object, ...])
 
 # What a gate knows of a step: its triggers, each with the id that it simply turns into, or with
@@ -56,8 +61,10 @@ class Engine(Protocol):
     def sample(self, pieces: Iterable[Segment], dropout: float, seed: int, /) -> list[int]:
         """Merge pieces under BPE-dropout. An id among them stays as it is."""
 
+    def array(self, text: str, gate: Gate | None = None, /) -> Array: ...
+
     def pack(self, text: str, gate: Gate | None = None, /) -> bytearray:
-        """Encode to native 32-bit integers."""
+        """Encode to native 32-bit integers, without importing NumPy."""
 
     def pack_all(
         self, texts: list[str], gate: Gate | None = None, /

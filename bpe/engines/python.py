@@ -8,7 +8,7 @@ from struct import iter_unpack
 from bpe.engines import behaviors, reference
 from bpe.engines.dropout import sample
 from bpe.engines.finder import PythonFinder
-from bpe.engines.interface import ApplySteps, Gate, Record, Triggers
+from bpe.engines.interface import ApplySteps, Array, Gate, Record, Triggers
 from bpe.engines.merge_lists import Merger
 from bpe.engines.places import character_spans, origins
 from bpe.spec.definition import Definition
@@ -59,6 +59,11 @@ class PythonEngine:
 
     def sample(self, pieces: Iterable[Segment], dropout: float, seed: int) -> list[int]:
         return sample(self._definition.vocabulary, self._merger.drop_unknown, pieces, dropout, seed)
+
+    def array(self, text: str, gate: Gate | None = None) -> Array:
+        import numpy
+
+        return numpy.array(self.encode(text, gate), numpy.uint32)
 
     def pack(self, text: str, gate: Gate | None = None) -> bytearray:
         return bytearray(array("I", self.encode(text, gate)))

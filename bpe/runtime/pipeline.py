@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from bpe.base.lazy import cached_property
 from bpe.base.threads import check_threads, run_all
-from bpe.engines.interface import Engine, Gate, PieceCounter
+from bpe.engines.interface import Array, Engine, Gate, PieceCounter
 from bpe.runtime.gate import make_gate
 from bpe.runtime.safe_cuts import Continuation, Cutter, restores_a_blank
 from bpe.runtime.special_tokens import steps_before_split
@@ -74,9 +74,12 @@ class Pipeline:
             return self.engine.count(text, self.gate)
         return sum(self._for_each_part(self.engine.count, text, threads))
 
-    def packs(self, text: str, threads: int | None = None) -> list[bytearray]:
-        """Return the ids as runs of native 32-bit integers."""
-        return self._for_each_part(self.engine.pack, text, threads)
+    def array(self, text: str) -> Array:
+        if _is_short(text):
+            return self.engine.array(text, self.gate)
+        import numpy
+
+        return numpy.concatenate(self._for_each_part(self.engine.array, text, None))
 
     def pack_all(self, texts: list[str]) -> tuple[bytearray, list[int]]:
         """Like the engine's, on this thread alone."""

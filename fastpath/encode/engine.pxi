@@ -1,8 +1,8 @@
 # The engine as Python sees it. bpe/engines/interface.py documents the methods.
 #
 # Needs: memory, text, keys, slots, splitter, window, utf8, merge_short, merge_long, cache, model,
-# fallback, dropout, finder, segments, gate, repeats, workspace, encoder, ints, decoder, spans,
-# records.
+# fallback, dropout, finder, segments, gate, repeats, workspace, encoder, ints, arrays, decoder,
+# spans, records.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 
@@ -177,6 +177,13 @@ cdef class Engine:
         cdef Workspace space = borrow_workspace(True)
         self.run_one(text, gate, space.work)
         ids = self.ints.to_list(<u32*>space.work.output.data, space.work.count)
+        give_back(space)
+        return ids
+
+    def array(self, text, Gate gate=None):
+        cdef Workspace space = borrow_workspace(True)
+        self.run_one(text, gate, space.work)
+        ids = to_array(<u32*>space.work.output.data, space.work.count)
         give_back(space)
         return ids
 

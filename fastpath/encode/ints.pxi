@@ -11,7 +11,7 @@ cdef extern from "Python.h":
     void PyObject_GC_UnTrack(void*)
 
 cdef enum:
-    INTS_AT_ONCE = 1024
+    INTS_AT_ONCE = 256
 
 
 @cython.final
@@ -40,15 +40,15 @@ cdef class SharedInts:
     cdef int write(self, const u32* ids, size_t count, PyObject** items) except -1:
         cdef PyObject** ints = self.ints
         cdef PyObject* number
+        cdef PyObject* found[INTS_AT_ONCE]
         cdef size_t n, first = 0, last, limit = self.limit
         while first < count:
             last = min(first + INTS_AT_ONCE, count)
             for n in range(first, last):
-                prefetch(&ints[min(ids[n], limit)])
+                found[n - first] = read_slot(&ints[min(ids[n], limit)])
+                prefetch(found[n - first])
             for n in range(first, last):
-                prefetch(ints[min(ids[n], limit)])
-            for n in range(first, last):
-                number = read_slot(&ints[min(ids[n], limit)])
+                number = found[n - first]
                 if rarely(not number):
                     number = self.new_int(ids[n])
                 else:

@@ -3,7 +3,7 @@
 # Needs: memory, keys, slots, window, utf8, merge_short, cache.
 
 cdef enum:
-    PARTS_AT_ONCE = 1024
+    PARTS_AT_ONCE = 256  # what the passes over them touch should fit the nearest cache
     RECENT_MISSES = 256
     KEPT_WORKSPACES = 16
     KEPT_BUFFER_BYTES = 1 << 22
@@ -18,6 +18,7 @@ cdef struct Miss:
 
 
 cdef struct Work:
+    Key keys[PARTS_AT_ONCE]  # first, so that none lies across two cache lines
     Window window
     Buffer output  # ids while encoding, and bytes while decoding
     Buffer scratch_ids, tree_memory, entry_memory
@@ -28,7 +29,6 @@ cdef struct Work:
     bint uses_seams, is_stuck
     bint ends_in_unknown
     Lane lanes[LANES]
-    Key keys[PARTS_AT_ONCE]
     const Entry* entries[PARTS_AT_ONCE]
     u32 homes[PARTS_AT_ONCE]
     u32 doubtful[PARTS_AT_ONCE + 8]  # `write_set_bits` needs the rest

@@ -52,10 +52,11 @@ cdef inline size_t token_length(const Tokens* tokens, size_t number) noexcept no
 
 
 cdef size_t token_number(const Tokens* tokens, u32 token_id) noexcept nogil:
-    cdef size_t low = 0, high = tokens.count - 1, middle
-    cdef size_t guess = token_id - tokens.ids[0]
-    if guess <= high and tokens.ids[guess] == token_id:
-        return guess
+    """Ids rise by at least 1, so each look bounds the number from one side. Two nearly always do."""
+    cdef size_t high = min(<size_t><u32>(token_id - tokens.ids[0]), tokens.count - 1), middle
+    cdef size_t low = high - min(high, tokens.ids[high] - min(token_id, tokens.ids[high]))
+    if tokens.ids[low] == token_id:
+        return low
     while low < high:
         middle = (low + high) // 2
         if tokens.ids[middle] < token_id:

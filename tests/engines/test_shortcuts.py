@@ -192,3 +192,17 @@ def test_the_gate_lets_no_token_and_no_surrogate_through():
 def test_the_unpacker_agrees_with_the_checking_reader():
     data = bpe.catalog.local_copies.find_rank_file("p50k_base", [])
     assert compiled.unpack_rank_file(data).ids == rank_lines.parse(data, "p50k")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_finding_a_token_among_ids_with_gaps(seed):
+    rng = random.Random(seed)
+    ids = sorted(rng.sample(range(5, rng.choice([262, 270, 600])), 256))
+    ids[-1] = rng.choice([ids[-1], 2**29])
+    tokens = {token_id: bytes([byte]) for byte, token_id in enumerate(ids)}
+    ranks = {token: token_id for token_id, token in tokens.items()}
+    enc = bpe.Encoding("gaps", pat_str=".", mergeable_ranks=ranks, special_tokens={})
+    assert enc.decode_tokens_bytes(ids) == list(tokens.values())
+    for missing in set(range(610)) - set(ids):
+        with pytest.raises(KeyError):
+            enc.decode_single_token_bytes(missing)

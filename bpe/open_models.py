@@ -9,7 +9,7 @@ from bpe.catalog.google_files import GOOGLE_FILES
 from bpe.catalog.model_names import plain, split_providers, words_after
 from bpe.core import Encoding
 from bpe.formats import table as formats
-from bpe.formats.file_names import SETTINGS_FILES
+from bpe.formats.file_names import ENDINGS, SETTINGS_FILES
 from bpe.formats.files import naming_in_errors, read_json_object
 
 _FAMILY_OF = {
@@ -22,7 +22,6 @@ OPEN_MODELS = {
     for name, family in _FAMILY_OF.items()
 }
 USERS_TABLE = "models.json"
-_ENDINGS = (".json", ".model", ".tiktoken", ".gguf")
 _MAKERS_WITH_MOVING_NAMES = {"deepseek", "deepseek-ai", "mistral", "mistralai"}
 
 
@@ -107,7 +106,7 @@ def _local_file(files: list[str], source: str) -> Path | None:
         entry
         for name in (*files, source.rpartition("/")[2])
         for entry in entries
-        if plain(entry.stem if entry.suffix in _ENDINGS else entry.name) == plain(name)
+        if plain(entry.stem if entry.suffix in ENDINGS else entry.name) == plain(name)
     ]
     if not hub.is_hub_id(source) or (folder and (folder / source).exists()):
         candidates.insert(0, (folder or Path()) / Path(source).expanduser())
@@ -130,8 +129,7 @@ def _read(
     is_alone = path.parent == hub.vocab_dir()
     definition = formats.read(path, name=None if is_alone else name)
     if is_alone and definition.name == path.stem:
-        definition = definition.replace(name=name, origin=definition.origin)
+        definition = definition._replace(name=name)
     if not is_one_model:  # a family's models share a tokenizer, but not a context length
-        settings = definition.model._replace(context_length=None)
-        definition = definition.replace(model=settings, origin=definition.origin)
+        definition = definition._replace(model=definition.model._replace(context_length=None))
     return Encoding.from_definition(definition, engine)

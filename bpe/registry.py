@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from bpe.catalog import local_copies
 from bpe.core import Encoding
 from bpe.engines import choose_engine
 from bpe.formats import known_files
@@ -33,6 +32,8 @@ def list_encoding_names() -> list[str]:
 
 def _load(name: str, engine: str) -> Encoding:
     if name in known_files.ENCODINGS:
+        from bpe.catalog import local_copies  # it imports hashlib, which is slow
+
         file, _ = known_files.ENCODINGS[name]
         data = local_copies.find_rank_file(file, [])
         if data is None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from bpe.catalog.model_names import ONLY_PROVIDERS, PROVIDERS
 from bpe.core import Encoding
 from bpe.formats import known_files
+from bpe.formats.file_names import ENDINGS
 from bpe.model import (
     MODEL_TO_ENCODING,
     TokenizerUnavailableError,
@@ -139,9 +140,7 @@ def _named(name: str, engine: str | None) -> Encoding | None:
         return get_encoding(name, engine=engine)
     # Any other owner's repository has its own tokenizer, whatever model its name resembles.
     owner, slash, _ = name.partition("/")
-    if (slash and owner.lower() not in PROVIDERS) or name.endswith(
-        (".json", ".model", ".tiktoken", ".gguf")
-    ):
+    if (slash and owner.lower() not in PROVIDERS) or name.endswith(ENDINGS):
         return None
     if name.lower().startswith(_PROVIDERS_OWN_MODELS):
         from bpe.catalog import hub

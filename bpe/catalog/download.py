@@ -144,12 +144,17 @@ def keep(name: str, data: bytes) -> Path:
     return path
 
 
+def _keep_or_warn(name: str, data: bytes) -> Path | None:
+    try:
+        return keep(name, data)
+    except OSError as error:
+        warnings.warn(f"could not cache {name}: {error}", RuntimeWarning, stacklevel=3)
+        return None
+
+
 def obtain_and_keep(name: str) -> bytes:
     data = obtain(name)
-    try:
-        keep(name, data)
-    except OSError as error:
-        warnings.warn(f"could not cache {name}: {error}", RuntimeWarning, stacklevel=2)
+    _keep_or_warn(name, data)
     return data
 
 
@@ -170,10 +175,8 @@ def google_file(url: str) -> Path:
         raise VocabularyUnavailableError(
             f"no intact {name} is in {' or '.join(local_copies.folders())}, and {error}"
         ) from error
-    try:
-        return keep(name, data)  # the SDK's folder is a temporary one
-    except OSError as error:
-        warnings.warn(f"could not cache {name}: {error}", RuntimeWarning, stacklevel=2)
+    if kept := _keep_or_warn(name, data):  # the SDK's folder is a temporary one
+        return kept
     if not local_copies.has_sha256(sdks_copy, pin):
         sdks_copy.parent.mkdir(exist_ok=True)
         write_file(sdks_copy, data)

@@ -11,11 +11,11 @@ from bpe.base.extras import MissingExtraError, needs_extra
 from bpe.catalog import hub_settings
 from bpe.catalog.download import VocabularyUnavailableError, offline_variable
 from bpe.formats import table as formats
-from bpe.formats.file_names import PAIRS, SETTINGS_FILES
+from bpe.formats.file_names import ENDINGS, PAIRS, SETTINGS_FILES
 
 _PART = r"\w[\w.-]*"
 _HUB_ID = re.compile(rf"{_PART}/{_PART}(@{_PART}(/{_PART})*)?", re.ASCII)
-_FILE_ENDINGS = (".json", ".tiktoken", ".model", ".txt", ".bpe", ".gz", ".gguf")
+_FILE_ENDINGS = (*ENDINGS, ".txt", ".bpe", ".gz")
 # The library notes a missing file only if the hub says so in its own way, which mirrors do not.
 _OUR_NOTE = ".bpe"
 _MISTRALS_MODELS = [f"tokenizer.model.v{version}" for version in ("7m1", "7", "3")]

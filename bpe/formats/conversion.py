@@ -46,9 +46,9 @@ def _check_needs_only_a_regex(definition: Definition) -> None:
         raise ValueError("it merges characters, not bytes")
     if alphabet.unknown_id is not None or alphabet.aside:
         raise ValueError("it has tokens that no text spells, such as an unknown token")
-    _ = definition.pattern.regex
-    for step in (*definition.before_split, *definition.after_decoding):
-        raise ValueError(f"it {step.description}")
+    _ = definition.pattern.regex  # it raises unless the pattern is one regex
+    if steps := (*definition.before_split, *definition.after_decoding):
+        raise ValueError(f"it {steps[0].description}")
     for token in definition.added_tokens:
         if not token.special:
             raise ValueError(f"its added token {token.text[:40]!r} is not special")

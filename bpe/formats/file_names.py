@@ -1,5 +1,6 @@
-"""The names of the files in a model's folder."""
+"""The names of vocabulary files, and of the files in a model's folder."""
 
+ENDINGS = (".json", ".model", ".tiktoken", ".gguf")
 PAIRS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}  # GPT-2's tokens and merges
 
 CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"

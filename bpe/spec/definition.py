@@ -55,10 +55,8 @@ class Definition(_Fields):
         for token in other.added_tokens:
             if token.text in texts:
                 return token.id
-        is_ordinary = other.vocabulary.token(token_id) is not None
-        is_same = is_ordinary and other.vocabulary.token(token_id) == self.vocabulary.token(
-            token_id
-        )
+        token_bytes = other.vocabulary.token(token_id)
+        is_same = token_bytes is not None and token_bytes == self.vocabulary.token(token_id)
         return token_id if is_same else None
 
     def __setattr__(self, name: str, value: object) -> NoReturn:

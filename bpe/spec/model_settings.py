@@ -82,11 +82,12 @@ class ModelSettings(NamedTuple):
                 raise TypeError(
                     f"{key} is no setting; there are {', '.join(Changes.__annotations__)}"
                 )
-            if value is None or key.startswith("add_"):
+            if value is None:
                 continue
-            if not isinstance(value, str):
-                raise TypeError(f"{key} must be a str, not {type(value).__name__}")
-            if key != "chat_template":
+            kind = bool if key.startswith("add_") else str
+            if not isinstance(value, kind):
+                raise TypeError(f"{key} must be a {kind.__name__}, not {type(value).__name__}")
+            if isinstance(value, str) and key != "chat_template":
                 if value not in added_ids:
                     known = ", ".join(list(added_ids)[:5]) or "none"
                     raise ValueError(f"the {key} {value!r:.60} is no special token; it has {known}")

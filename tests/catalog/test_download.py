@@ -236,7 +236,7 @@ def test_a_cache_that_cannot_be_written_does_not_stop_the_work(world):
 
 def test_processes_can_fill_the_cache_at_once(world, python):
     script = """
-        import sys, bpe
+        import sys, bpe.catalog.local_copies
         bpe.catalog.local_copies.OPENAI_URL = sys.argv[1]
         print(bpe.get_encoding("cl100k_base").encode("hello"))
     """

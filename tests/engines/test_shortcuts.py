@@ -6,6 +6,7 @@ from array import array
 import pytest
 
 import bpe
+from bpe.catalog import local_copies
 from bpe.engines import behaviors, compiled, make_engine
 from bpe.formats import rank_lines
 from bpe.runtime.safe_cuts import Cutter
@@ -190,7 +191,7 @@ def test_the_gate_lets_no_token_and_no_surrogate_through():
 
 
 def test_the_unpacker_agrees_with_the_checking_reader():
-    data = bpe.catalog.local_copies.find_rank_file("p50k_base", [])
+    data = local_copies.find_rank_file("p50k_base", [])
     assert compiled.unpack_rank_file(data).ids == rank_lines.parse(data, "p50k")
 
 

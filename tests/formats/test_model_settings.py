@@ -257,6 +257,7 @@ def test_with_settings():
         ({"bos_token": "a"}, ValueError, "no special token"),
         ({"add_eos_token": True}, ValueError, "no eos_token"),
         ({"eos_token": 257}, TypeError, "must be a str"),
+        ({"bos_token": "<s>", "add_bos_token": "false"}, TypeError, "must be a bool"),
         ({"bos": "<s>"}, TypeError, "no setting"),
     ]:
         with pytest.raises(error, match=cause):
@@ -320,7 +321,7 @@ def test_wherever_a_save_stops_the_old_or_the_new_model_loads(old_folder, tmp_pa
     assert bpe.load_encoding(old_folder).chat_template == "new"
 
 
-def test_a_folder_that_cannot_be_written_is_refused_early(run):
+def test_a_folder_that_cannot_be_written_is_refused_early(run, vocabularies):
     Path("file").write_text("mine")
     model_folder(Path("m"))
     for name in ("tekken.json", "config.json"):

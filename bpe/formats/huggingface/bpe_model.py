@@ -39,7 +39,7 @@ def read(
     else:
         vocabulary = table.as_bytes(merges, whole_pieces, only_added).replace(alphabet=alphabet)
     for token in added:
-        is_new = token.text not in only_added and token.text not in table
+        is_new = token.text not in only_added and token.text not in table  # the set is quicker
         if is_new and vocabulary.token(token.id) is not None:
             raise ValueError(f"the added token {token.text[:40]!r} gets {token.id}, a taken id")
     return vocabulary

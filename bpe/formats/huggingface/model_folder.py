@@ -43,7 +43,7 @@ def with_folder(
         context_length=config.context_length() or model.context_length,
         options=json.dumps(options) if options else model.options,
     )
-    return definition.replace(model=model, origin=definition.origin)
+    return definition._replace(model=model)
 
 
 def _with_roles(model: ModelSettings, config: Config, names: TokenNames) -> ModelSettings:
@@ -83,7 +83,7 @@ def _with_tokens(definition: Definition, config: Config, is_hugging_faces: bool)
 
     with naming_in_errors(config.folder / CONFIG):
         check_distinct(added, [step for step in definition.before_split if step.is_normalizer])
-    return definition.replace(added_tokens=added, model=definition.model, origin=definition.origin)
+    return definition._replace(added_tokens=added)
 
 
 def wanted_tokens(config: Config, known: dict[str, AddedToken]) -> list[AddedToken]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import accumulate, islice
 
 from bpe.base.threads import stream
@@ -40,7 +41,7 @@ def price_tokens(
         times = monthly(requests_per_day)
     else:
         raise ValueError("give `requests` or `requests_per_day`, not both")
-    ledger = Ledger(Tariff(model, terms or Terms()))
+    ledger = Ledger(Tariff(model, terms) if terms else _listed_tariff(model))
     counts = {
         INPUT: whole("`input_tokens`", input_tokens),
         OUTPUT: whole("`output_tokens`", output_tokens),
@@ -59,6 +60,11 @@ def price_tokens(
             )
         cost = replace(cost, notes=(*cost.notes, f"the higher tier applies; {advice}"))
     return cost
+
+
+@lru_cache(maxsize=1024)
+def _listed_tariff(model: str | None) -> Tariff:
+    return Tariff(model, Terms())
 
 
 def price_samples(

@@ -1,7 +1,7 @@
 """Adding up requests.
 
 At one rate, cost is linear in the counts. So requests that pay alike are summed as they come, and
-genai-prices works out each sum once, with the same result as for each request in turn.
+each sum is priced once, with the same result as for each request in turn.
 """
 
 from collections import Counter, defaultdict
@@ -21,6 +21,7 @@ INPUT, OUTPUT = "input_tokens", "output_tokens"
 CACHED, WRITTEN = "cache_read_tokens", "cache_write_tokens"  # both are parts of the input
 WRITTEN_FOR_LONG = "cache_write_1h_tokens"  # a part of those written; at OpenAI, for 12 hours
 SEARCHES, FILE_SEARCHES, REQUESTS = "web_searches", "storage_searches", "requests"
+MILLION = 10**6
 Counts = Mapping[str, Any]  # by genai-prices' names. A ratio can make the output a Decimal.
 
 # genai-prices would charge nothing, or too little, for these if a model lacks their own price.
@@ -137,8 +138,11 @@ class Ledger:
         )
 
     def _charge(self, rate: Rate, sums: Counts) -> Counts:
+        has_fee = "requests_kcount" in rate.prices
+        if not has_fee and sums.keys() <= {INPUT, OUTPUT, CACHED, REQUESTS}:
+            return _charge_plain_tokens(rate, sums)
         prices = dict(rate.prices)
-        if "requests_kcount" in prices:  # genai-prices takes any usage for a single request
+        if has_fee:  # genai-prices takes any usage for a single request
             prices["requests_kcount"] *= sums[REQUESTS]
         # What an API does not report did not happen. Left unsaid, genai-prices would refuse.
         usage = Usage(**{unit: sums.get(unit, 0) for unit in unit_data if unit != REQUESTS})
@@ -146,3 +150,11 @@ class Ledger:
             return ModelPrice(**prices).calc_price(usage)
         except ValueError as error:
             raise ValueError(f"{self.tariff.name} cannot be priced: {error}") from None
+
+
+def _charge_plain_tokens(rate: Rate, sums: Counts) -> Counts:
+    """The usual case, for which genai-prices' checks would take most of a call's time."""
+    cached = sums.get(CACHED, 0)
+    paid_in = (rate.input * (sums.get(INPUT, 0) - cached) + rate.cached * cached) / MILLION
+    paid_out = (rate.output or Decimal()) * sums.get(OUTPUT, 0) / MILLION
+    return {"input_price": paid_in, "output_price": paid_out, "total_price": paid_in + paid_out}

@@ -25,7 +25,7 @@ def whole(what: str, number: object) -> int:
     """Return a count. Programs that go through floats write 12 as 12.0."""
     if isinstance(number, float) and number.is_integer():
         number = int(number)
-    if isinstance(number, SupportsIndex) and not isinstance(number, bool):
+    if isinstance(number, (int, SupportsIndex)) and not isinstance(number, bool):  # int is quicker
         count = int(number)
         if 0 <= count <= LARGEST:
             return count

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import astuple
+from functools import lru_cache
 from typing import NamedTuple
 
 from genai_prices.data import providers  # as installed, whatever updates a program has turned on
@@ -46,6 +47,7 @@ def find_provider(name: str) -> Provider:
     raise ValueError(f"unknown provider {name!r:.40}; choose one of {known}")
 
 
+@lru_cache(maxsize=1024)
 def find_listing(name: str, provider_name: str | None = None) -> Listing:
     """Look up `gpt-4o`, or `groq/llama-3.3-70b-versatile` for a provider's own price."""
     model_name = name.strip().lower().removeprefix("models/")

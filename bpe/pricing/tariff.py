@@ -129,6 +129,7 @@ class Tariff:
         self.name = UNNAMED if model is None else model
         self.terms = terms
         self._own = terms.own_prices(model)
+        self._rates: dict[tuple[Period, int, Service], Rate] = {}
         self.listing = self._find_listing(model)
         listed = self.listing.model.prices if self.listing else []
         variants = (self.listing and self.listing.model.price_variants) or []
@@ -201,6 +202,11 @@ class Tariff:
         return Day.MAYBE_A_HOLIDAY if day.year > corrections.LAST_YEAR_OF_HOLIDAYS else Day.WORKING
 
     def rate(self, period: Period, tier: int, service: Service = ()) -> Rate:
+        if (key := (period, tier, service)) not in self._rates:
+            self._rates[key] = self._find_rate(*key)
+        return self._rates[key]
+
+    def _find_rate(self, period: Period, tier: int, service: Service) -> Rate:
         day, hour, kind = period
         by_hour = [self._prices(day, each, tier, service) for each in range(len(self._hours))]
         dearest = max(by_hour, key=lambda prices: sum(prices.values()))

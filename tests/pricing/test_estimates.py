@@ -78,8 +78,18 @@ def test_every_listed_model_costs_what_genai_prices_says():
             usage = Usage(input_tokens=size, output_tokens=70, cache_read_tokens=500)
             one = calc_price(usage, model.id, provider_id=provider.id, genai_request_timestamp=at)
             assert cost.total == 3 * one.total_price, (provider.id, model.id)
+            assert (cost.input_cost, cost.output_cost) == (
+                3 * one.input_price,
+                3 * one.output_price,
+            )
             priced += 1
     assert priced > 2_000
+
+
+def test_a_price_for_cached_text_needs_none_for_cached_audio():
+    terms = Terms(input_price=2, cached_price=1)
+    cost = price_tokens("aws/amazon.nova-sonic-v1:0", 1_000, 0, 400, terms=terms)
+    assert cost.total == Decimal("0.0016")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Which encoding a model uses. Programs may add to the two tables, as they do to tiktoken's."""
 
+from functools import lru_cache
+
 from bpe.catalog.model_names import ONLY_PROVIDERS, plain, split_providers, starts_with
 from bpe.core import Encoding
 from bpe.registry import get_encoding
@@ -40,6 +42,7 @@ _PREFIXES = {
 }
 MODEL_TO_ENCODING = {model: name for name, models in _MODELS.items() for model in models}
 MODEL_PREFIX_TO_ENCODING = {start: name for name, starts in _PREFIXES.items() for start in starts}
+_tables_as_last_seen: list[dict[str, str]] = []  # a change to them outdates the cached answers
 _OUR_PREFIXES = frozenset(MODEL_PREFIX_TO_ENCODING)
 PREFIXES_WITHOUT_PUBLIC_TOKENIZER = ("gpt-6", "ft:gpt-6", "claude")
 
@@ -67,6 +70,14 @@ def encoding_name_for_model(model_name: str) -> str:
     """
     if model_name in MODEL_TO_ENCODING:
         return MODEL_TO_ENCODING[model_name]
+    if _tables_as_last_seen != (tables := [MODEL_TO_ENCODING, MODEL_PREFIX_TO_ENCODING]):
+        _look_up.cache_clear()
+        _tables_as_last_seen[:] = map(dict, tables)
+    return _look_up(model_name)
+
+
+@lru_cache(maxsize=1024)
+def _look_up(model_name: str) -> str:
     providers, model = split_providers(model_name)
     name = _by_whole_name(model_name) or _by_whole_name(model) or _by_prefix(model_name, model)
     # On the hub, anyone's repository may be called gpt2 and have a tokenizer of its own.

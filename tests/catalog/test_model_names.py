@@ -135,6 +135,17 @@ def test_programs_add_names_and_prefixes_as_in_tiktoken(monkeypatch):
         assert bpe.encoding_name_for_model(name) == "p50k_base"
 
 
+def test_a_change_to_a_table_outdates_earlier_answers(monkeypatch):
+    name = "GPT-4o-2024-08-06"
+    assert bpe.encoding_name_for_model(name) == "o200k_base"
+    monkeypatch.setitem(model.MODEL_PREFIX_TO_ENCODING, "gpt-4o-", "p50k_base")
+    assert bpe.encoding_name_for_model(name) == "p50k_base"
+    monkeypatch.setattr(model, "MODEL_TO_ENCODING", {name.lower(): "r50k_base"})
+    assert bpe.encoding_name_for_model(name) == "r50k_base"
+    monkeypatch.undo()
+    assert bpe.encoding_name_for_model(name) == "o200k_base"
+
+
 def test_programs_add_open_models_with_all_their_variants(monkeypatch):
     for family in ("qwen3.5", "Qwen3-Embedding"):
         monkeypatch.setitem(open_models.OPEN_MODELS, family, ("file", f"ours/{family}"))

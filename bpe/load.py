@@ -57,7 +57,8 @@ def read_file_cached(blobpath: str, expected_hash: str | None = None) -> bytes:
 
 
 def load_tiktoken_bpe(tiktoken_bpe_file: str, expected_hash: str | None = None) -> dict[bytes, int]:
-    return rank_lines.parse(read_file_cached(tiktoken_bpe_file, expected_hash), tiktoken_bpe_file)
+    data = read_file_cached(tiktoken_bpe_file, expected_hash)
+    return rank_lines.parse_quickly(data, tiktoken_bpe_file)
 
 
 def dump_tiktoken_bpe(bpe_ranks: dict[bytes, int], tiktoken_bpe_file: str) -> None:

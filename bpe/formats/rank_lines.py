@@ -19,13 +19,27 @@ _USUAL_LINE %= {b"digit": rb"[A-Za-z0-9+/]"}
 
 
 def unpack(data: bytes, source: object) -> Vocabulary:
-    """Like `parse`, and quicker. The compiled reader checks nothing, so it gets no unusual file."""
+    """Like `parse_quickly`, but keep the tokens packed."""
+    if (found := _unpack_if_usual(data)) and len({*found.token_list()}) == len(found):
+        return found
+    return Vocabulary.from_ids(parse(data, source))
+
+
+def parse_quickly(data: bytes, source: object) -> dict[bytes, int]:
+    """Leave only unusual files to `parse`, such as one that lists a token twice."""
+    if (found := _unpack_if_usual(data)) and len(found.ids) == len(found):
+        return found.ids
+    return parse(data, source)
+
+
+def _unpack_if_usual(data: bytes) -> Vocabulary | None:
+    """The compiled reader checks nothing, so it gets no unusual line."""
     is_small = 0 < data.count(b"\n") <= MAX_VOCABULARY_SIZE
     if compiled.is_built() and is_small and not re.sub(_USUAL_LINE, b"", data):
         vocabulary = compiled.unpack_rank_file(data)
-        if are_rising(vocabulary.id_list) and len({*vocabulary.token_list()}) == len(vocabulary):
+        if are_rising(vocabulary.id_list):
             return vocabulary
-    return Vocabulary.from_ids(parse(data, source))
+    return None
 
 
 def parse(data: bytes, source: object) -> dict[bytes, int]:

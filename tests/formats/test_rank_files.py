@@ -193,6 +193,9 @@ def test_the_load_module(path):
     assert bpe.load.load_tiktoken_bpe(str(path)) == {b"a": 0, b"b": 1}
     with pytest.raises(ValueError, match="Hash mismatch"):
         bpe.load.load_tiktoken_bpe(str(path), "0" * 64)
+    path.write_bytes(b"YQ== 0\nYQ== 1\n")
+    with pytest.raises(ValueError, match="line 2: the token b'a' is listed twice"):
+        bpe.load.load_tiktoken_bpe(str(path))
     gpt2 = bpe.get_encoding("gpt2")._mergeable_ranks
     assert bpe.load.load_tiktoken_bpe(local_copies.rank_file_url("r50k_base")) == gpt2
     folder = f"{known_files.OPENAI_URL}/gpt-2/encodings/main"

@@ -34,3 +34,4 @@ def check_rank_readers_agree(data):
 
     careful = outcome(lambda *file: Vocabulary.from_ids(rank_lines.parse(*file)))
     assert outcome(rank_lines.unpack) == careful
+    assert outcome(rank_lines.parse_quickly) == outcome(rank_lines.parse)

@@ -116,8 +116,6 @@ def command(
     report = verify(
         encoding, texts, against=against, special=special, seed=seed or 0, timeout=timeout
     )
-    if not report.texts:
-        raise ValueError("there is no text to verify")
     if isinstance(against, Path) and not report.ok:
         places = [place for place, _, _ in islice(Recording(against).rows(), report.texts)]
     elif texts is None and not report.ok:

@@ -1,7 +1,6 @@
 """Unfinished files, which are removed however the work ends: by an error, or by a signal."""
 
 import os
-import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -29,7 +28,12 @@ def draft_beside(path: Path) -> Iterator[Path]:
 
 def remove(path: Path) -> None:
     with suppress(OSError):
-        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            import shutil  # it brings every compression module with it
+
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
 
 
 @contextmanager

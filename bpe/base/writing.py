@@ -1,7 +1,6 @@
 """The one way to write files: check first, write a draft, and rename it once it is whole."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -52,7 +51,7 @@ def replacing(path: Path, *, follows_links: bool = True) -> Iterator[BinaryIO]:
     with draft_beside(target) as draft, errors_naming(path, draft):
         with open(draft, "xb") as file:
             with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
+                draft.chmod(stat.S_IMODE(os.stat(target).st_mode))
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -69,6 +69,7 @@ def group() -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run the command. Bad input ends in one line and exit status 2, never in a traceback."""
     atexit.register(gc.freeze)  # so that Python does not search for garbage on its way out
+    gc.set_threshold(50_000)  # nor again and again among the objects that imports make
     arguments = sys.argv[1:] if arguments is None else arguments
     is_check = bool(arguments) and arguments[0] in CHECKS
     with job() as claims, standard_streams(lambda: is_check or claims.writes_files):

@@ -7,7 +7,6 @@ from typing import Any, cast
 import click
 
 from bpe.cli.options import Command
-from bpe.formats.huggingface.config_files import read_template
 from bpe.spec.model_settings import Changes
 
 
@@ -36,6 +35,8 @@ def model_options(command: Command) -> Command:
     def with_changes(**options: Any) -> Any:
         changes = {key: options.pop(key) for key in Changes.__annotations__}
         if changes["chat_template"]:
+            from bpe.formats.huggingface.config_files import read_template
+
             changes["chat_template"] = read_template(changes["chat_template"])
         return command(changes=cast(Changes, changes), **options)
 

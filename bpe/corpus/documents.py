@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from bpe.corpus.blocks import Extent, OnRead, byte_blocks, check_charset, text_blocks
 from bpe.corpus.compression import is_compressed
 from bpe.corpus.rows import Rows, json_rows, no_such_field, parquet_rows, parse_json
-from bpe.corpus.tables import table_cells
 
 _TABLES = ("csv", "tsv")  # one reader takes both, and finds the separator itself
 TEXT_FORMATS = ("text", "jsonl", "parquet", *_TABLES)
@@ -89,6 +88,8 @@ def _rows(
     if kind == "parquet":
         return parquet_rows(extent, field, on_read)
     if kind in _TABLES:
+        from bpe.corpus.tables import table_cells
+
         return table_cells(extent, reading.charset, field or "text", on_read)
     found = json_rows(extent, reading.charset, on_read)
     return found if field is None else (each for rows in found for each in _fields(rows, field))

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from bpe.base.claims import AnyPath
-from bpe.formats.huggingface import folder_writing, tokenizer_json
 from bpe.formats.rank_settings import holds_settings
 from bpe.formats.table import FORMATS, MODEL_FILES, Writer, collector_paused
 from bpe.spec.definition import Definition
@@ -25,12 +24,6 @@ _OTHER_FORMATS = {
     "a document or a picture": r".*\.(md|html?|pdf|docx?|png|jpe?g|gif|svg)",
 }
 
-_FOLDER = Writer(
-    folder_writing.check_outputs,
-    tokenizer_json.dump,
-    partial(folder_writing.save, model_files=MODEL_FILES),
-)
-
 
 class Destination:
     """Where a vocabulary will be saved. All that can be checked before there is one is checked."""
@@ -39,7 +32,7 @@ class Destination:
         self.path = Path(name)
         is_folder = os.fspath(name).endswith(("/", os.sep)) or os.path.isdir(name)
         self.name = self.path.absolute().name if is_folder else self.path.stem  # for a new one
-        self._writer = _FOLDER if is_folder else _writer_for(name)
+        self._writer = _folder_writer() if is_folder else _writer_for(name)
         if holds_settings(self.path):
             raise ValueError(f"cannot write {name}: it holds the settings of a rank file")
         self.files = self._writer.check_outputs(name)
@@ -51,6 +44,13 @@ class Destination:
     def save(self, definition: Definition) -> None:
         with collector_paused():
             self._writer.save(definition, self.path)
+
+
+def _folder_writer() -> Writer:
+    from bpe.formats.huggingface import folder_writing, tokenizer_json
+
+    save = partial(folder_writing.save, model_files=MODEL_FILES)
+    return Writer(folder_writing.check_outputs, tokenizer_json.dump, save)
 
 
 def _writer_for(name: AnyPath) -> Writer:

@@ -6,11 +6,14 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import index
+from typing import TYPE_CHECKING
 
 from bpe.engines.interface import Engine
 from bpe.spec.definition import Definition
-from bpe.text.decoders import DropDummyPrefix, SpaceBetweenTokens, TrimFirstToken
 from bpe.text.steps import rewrite
+
+if TYPE_CHECKING:
+    from bpe.text.decoders import DropDummyPrefix
 
 # With byte fallback, each byte's token that is no part of a character becomes a U+FFFD of its own.
 REPLACE_EACH_BYTE = "bpe.replace_each_byte"
@@ -22,6 +25,14 @@ class TextDecoder:
         self.steps = definition.after_decoding
         self._engine, self._vocabulary = engine, definition.vocabulary
         self.decode_bytes = engine.decode_bytes
+        self._is_spaced, self._trimmed = False, b""
+        self._dummy: DropDummyPrefix | None = None
+        if self.steps:  # most vocabularies have none, and need not wait for their import
+            self._find_steps_on_tokens()
+
+    def _find_steps_on_tokens(self) -> None:
+        from bpe.text.decoders import DropDummyPrefix, SpaceBetweenTokens, TrimFirstToken
+
         self._is_spaced = SpaceBetweenTokens() in self.steps
         trims = (step.character for step in self.steps if isinstance(step, TrimFirstToken))
         self._trimmed = next(trims, "").encode()
@@ -71,7 +82,7 @@ class TextDecoder:
         return data, starts_text and not ids
 
     def _without_dummy(
-        self, step: DropDummyPrefix, ids: Sequence[int], data: bytes
+        self, step: "DropDummyPrefix", ids: Sequence[int], data: bytes
     ) -> tuple[bytes, bool]:
         blank, dropped = step.blank.encode(), 0
         for token_id in map(index, ids):

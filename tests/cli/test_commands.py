@@ -36,6 +36,17 @@ def test_encode_then_decode(run, engine, options, monkeypatch):
     assert json.loads(run("decode", "--json", stdin=ids).out) == MIXED
 
 
+@pytest.mark.parametrize(
+    "word", ["7", "007", "\uff17", "-0", "-7", "7.0", "7e0", '"7"', "true", "{}", "9" * 21, "99999"]
+)
+def test_many_ids_are_read_like_a_few(run, word, monkeypatch):
+    ids = f"[15496, {word}\r\n995]"
+    few = run("decode", "-e", "gpt2", stdin=ids)
+    assert few.code == (0 if word in ("7", "007", "\uff17") else 2)
+    monkeypatch.setattr("bpe.cli.commands.decode._MANY_IDS", 1)
+    assert run("decode", "-e", "gpt2", stdin=ids) == few
+
+
 def test_encode_prints_a_line_for_each_document(run):
     result = run("encode", "-e", "gpt2", "-t", "Hello world", "-t", "", "-t", "<|endoftext|>")
     assert result.out == "15496 995\n\n27 91 437 1659 5239 91 29\n"
@@ -212,6 +223,17 @@ def test_the_commands_for_one_line_import_nothing_heavy(python):
         from bpe.cli.commands import count, decode, encode
         heavy = "numpy rich regex msgspec dataclasses bpe.chat bpe.dataset bpe.formats.table"
         print(sys.modules.keys() & heavy.split())
+    """
+    assert python(script) == "set()"
+
+
+def test_training_a_rank_file_imports_no_other_format(python, tmp_path):
+    script = f"""
+        import sys
+        from bpe.cli import group
+        words = ["train", "-t", "abab", "-n", "257", "-o", {str(tmp_path / "toy.tiktoken")!r}]
+        group.main(words, standalone_mode=False)
+        print(sys.modules.keys() & {{"bpe.formats.huggingface", "csv", "msgspec", "shutil"}})
     """
     assert python(script) == "set()"
 

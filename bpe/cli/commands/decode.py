@@ -1,14 +1,18 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Annotated
 
 import click
 
+from bpe.base.limits import MAX_ID
 from bpe.cli.options import Choice, Inputs, encoding_options, inputs_options, json_option
 from bpe.cli.printing import print_json, write_text
 from bpe.core import Encoding
 
 _SEPARATORS = str.maketrans(",[]", "   ")
+_MANY_IDS = 10_000  # enough to be worth importing a quicker parser
 
 
 @click.command()
@@ -58,6 +62,12 @@ def _ids(place: str, blocks: Iterable[str]) -> Iterator[list[int]]:
 
 
 def _parse(place: str, words: list[str]) -> list[int]:
+    if len(words) >= _MANY_IDS and "-" not in (numbers := ",".join(words)):  # JSON allows -0
+        import msgspec
+
+        with suppress(ValueError, RecursionError):  # the slow way reads 007, and names a fault
+            ids = list[Annotated[int, msgspec.Meta(le=MAX_ID)]]
+            return msgspec.json.decode(f"[{numbers}]", type=ids)
     if not ("0" + "".join(words)).isdecimal() or max(map(len, words), default=0) > 20:
         word = next(word for word in words if not re.fullmatch(r"\d{1,20}", word))
         raise ValueError(f"{place}: {word[:40]!r} is not a token id")

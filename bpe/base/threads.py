@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import chain, islice
-from threading import Thread
-from typing import TYPE_CHECKING, TypeVar
-
-from bpe.base.lazy import LazyModule
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
     from concurrent import futures
-else:
-    futures = LazyModule("concurrent.futures")
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 DEFAULT_THREADS = 8
+SPARE_TASKS = 4  # beyond two for each thread, since making the next ones can take a while
 
 
 def check_threads(wanted: int | None) -> None:
@@ -48,64 +46,85 @@ def _container_cpus() -> int | None:
     return None
 
 
+class _Job(Generic[Result]):
+    """Like a future, but any thread may run it."""
+
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self._work = work
+        self._error: BaseException | None = None
+        self.unfinished = Lock()
+        self.unfinished.acquire()
+
+    def run(self, held_back: type[BaseException]) -> None:
+        """An error of the kind that is held back is raised only by `result`."""
+        try:
+            self._result = self._work()
+        except held_back as error:
+            self._error = error
+        self.unfinished.release()
+
+    def result(self) -> Result:
+        with self.unfinished:
+            if self._error:
+                raise self._error
+            return self._result
+
+
 def run_all(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None
 ) -> list[Result]:
-    """Return `work(task)` for each task, or raise the error of the first task that fails.
-
-    The calling thread works too. That saves a thread, and the hand-overs of the GIL that waiting
-    on a pool's futures would cost.
-    """
-    if len(tasks) < 2:
-        return list(map(work, tasks))
-    results: dict[int, Result] = {}
-    errors: dict[int, Exception] = {}
-    waiting = list(reversed(range(len(tasks))))
-
-    def drain() -> None:
-        with suppress(IndexError):
-            while not errors:
-                number = waiting.pop()
-                try:
-                    results[number] = work(tasks[number])
-                except Exception as error:
-                    errors[number] = error
-
-    helpers: list[Thread] = []
-    try:
-        with suppress(RuntimeError):  # where no more threads can start, fewer will do
-            for _ in range(min(usable_threads(threads), len(tasks)) - 1):
-                helper = Thread(target=drain)
-                helper.start()
-                helpers.append(helper)
-        drain()
-    finally:
-        waiting.clear()
-        for helper in helpers:
-            helper.join()
-    if errors:
-        raise errors[min(errors)]
-    return [results[number] for number in range(len(tasks))]
+    """Return `work(task)` for each task, or raise the error of the first task that fails."""
+    return list(stream(work, tasks, threads, len(tasks)) if len(tasks) > 1 else map(work, tasks))
 
 
 def stream(
-    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None, ahead: int = 0
 ) -> Iterator[Result]:
-    """Yield `work(task)` in order. The calling thread makes the next tasks meanwhile."""
-    threads, remaining = usable_threads(threads), iter(tasks)
-    first = list(islice(remaining, 2))
-    if threads == 1 or len(first) < 2:
-        yield from map(work, chain(first, remaining))
+    """Yield `work(task)` in order, with at most `ahead` tasks in hand, or else just enough.
+
+    The calling thread makes the tasks, and works on them whenever it would have to wait. So there
+    is one thread for each CPU, and none is paused while it holds the GIL.
+    """
+    threads = usable_threads(threads)
+    if threads == 1:
+        yield from map(work, tasks)
         return
+    pending: deque[_Job[Result]] = deque()
+    waiting: SimpleQueue[_Job[Result] | None] = SimpleQueue()
+    helpers: list[Thread] = []
 
-    def submit(task: Task) -> futures.Future[Result]:
-        try:
-            return pool.submit(work, task)
-        except RuntimeError as error:
-            raise MemoryError("there is no room for another thread") from error
+    def help_out() -> None:
+        while job := waiting.get():
+            job.run(BaseException)
+        waiting.put(None)  # for the next helper
 
-    with futures.ThreadPoolExecutor(threads) as pool:
-        yield from in_order(map(submit, chain(first, remaining)), 2 * threads)
+    def next_result() -> Result:
+        with suppress(Empty):
+            while pending[0].unfinished.locked() and (job := waiting.get_nowait()):
+                job.run(Exception)  # Ctrl-C does not wait for its turn
+        return pending.popleft().result()
+
+    try:
+        for task in tasks:
+            pending.append(_Job(partial(work, task)))
+            waiting.put(pending[-1])
+            if len(helpers) + 1 < min(threads, len(pending)):
+                with suppress(RuntimeError):  # where no more threads can start, fewer will do
+                    helper = Thread(target=help_out, daemon=True)
+                    helper.start()
+                    helpers.append(helper)
+            if len(pending) >= (ahead or 2 * threads + SPARE_TASKS):
+                yield next_result()
+        while pending:
+            yield next_result()
+    finally:
+        with suppress(Empty):
+            while waiting.get_nowait():
+                pass
+        waiting.put(None)
+        if not sys.is_finalizing():  # by then the helpers are frozen, and would never end
+            for helper in helpers:
+                helper.join()
 
 
 def in_order(submitted: Iterator[futures.Future[Result]], ahead: int) -> Iterator[Result]:

@@ -22,7 +22,7 @@ WORK = {
 @pytest.mark.parametrize("work", WORK.values(), ids=WORK)
 def test_a_memory_cap_gives_memory_error_and_leaves_the_encoding_usable(work, python):
     script = f"""
-        import concurrent.futures.thread, random, resource, bpe, bpe.training
+        import random, resource, bpe, bpe.training
         from tests.support.samples import ENGLISH, MIXED
         enc = bpe.get_encoding("cl100k_base")
         text, ids = (ENGLISH + MIXED) * 4, [58040] * 100_000

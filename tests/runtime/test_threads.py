@@ -11,6 +11,7 @@ import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 import tiktoken
@@ -112,6 +113,36 @@ def test_the_first_error_is_the_one_raised(small_tasks):
     with pytest.raises(ValueError, match="fim_prefix"):
         texts = ["x" * 60, "<|fim_prefix|>" * 9, *["<|endoftext|>" * 9] * 20]
         bpe.get_encoding("cl100k_base").encode_batch(texts)
+
+
+def test_a_stream_keeps_its_order_and_few_tasks_in_hand(started):
+    made = []
+    tasks = (made.append(number) or number for number in range(500))
+    for number, result in enumerate(threads.stream(str, tasks, 3)):
+        assert result == str(number) and len(made) <= number + 10
+    assert number == 499 and len(started) == 2 and not any(t.is_alive() for t in started)
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+@pytest.mark.parametrize("failing", ["work", "tasks"])
+def test_an_error_ends_a_stream_and_its_threads(failing, error, started):
+    def fail_at_50(number):
+        if number == 50:
+            raise error
+
+    work, tasks = (fail_at_50, count()) if failing == "work" else (str, map(fail_at_50, count()))
+    with pytest.raises(error):
+        list(threads.stream(work, tasks, 4))
+    assert started and not any(thread.is_alive() for thread in started)
+
+
+def test_an_unfinished_stream_lets_python_exit(python):
+    script = """
+        from bpe.base.threads import stream
+        results = stream(str, range(1000), 2)
+        print(next(results))
+    """
+    assert python(script) == "0"
 
 
 def test_threads_start_only_when_allowed_and_worth_it(started, monkeypatch):

@@ -40,8 +40,8 @@ def json_lines(extent: Extent, charset: str) -> Iterator[tuple[str, Any]]:
 
 
 def json_rows(extent: Extent, charset: str, on_read: OnRead | None) -> Iterator[Rows]:
-    """msgspec is quick, but strict. What it refuses goes to `json`, which reads it or says why."""
-    import msgspec
+    """jiter is quick, but strict. What it refuses goes to `json`, which reads it or says why."""
+    import jiter
 
     name = f"{extent.name} after byte {extent.start}" if extent.start else extent.name
     place, first, offset = f"{name}, line", 1, extent.start
@@ -53,8 +53,8 @@ def json_rows(extent: Extent, charset: str, on_read: OnRead | None) -> Iterator[
         numbers = range(first, first + len(lines))
         first, start, offset = numbers.stop, offset, offset + sum(map(len, lines))
         try:
-            values = list(map(msgspec.json.decode, lines))
-        except (msgspec.MsgspecError, ValueError, RecursionError):
+            values = list(map(jiter.from_json, lines))
+        except ValueError:
             text = "".join(decoded(lines, extent._replace(start=start), charset))
             for number, line in enumerate(text.split("\n"), numbers.start):
                 if line and not line.isspace():

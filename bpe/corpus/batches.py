@@ -7,7 +7,7 @@ from bpe.corpus.documents import Bulk
 from bpe.corpus.rows import Rows
 from bpe.runtime.safe_cuts import Cutter
 
-TASK_CHARACTERS = 2**19
+TASK_CHARACTERS = 2**18
 TASK_TEXTS = 2**15
 
 

@@ -50,6 +50,13 @@ cdef inline bint has_bit(const u64* words, size_t number) noexcept nogil:
     return (words[number // 64] >> (number % 64)) & 1
 
 
+cdef inline bint has_few_bits(u64 word, int most) noexcept nogil:
+    cdef int n
+    for n in range(most):
+        word &= word - 1
+    return not word
+
+
 cdef inline size_t power_of_two_from(size_t least) noexcept nogil:
     return 1 if least <= 1 else bit(highest_bit(least - 1) + 1)
 

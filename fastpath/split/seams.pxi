@@ -31,10 +31,7 @@ cdef inline bint may_follow_seam(u8 byte) noexcept nogil:
 
 cdef inline bint has_long_pieces(u64 starts, size_t count) noexcept nogil:
     """The end of a text has few starts anyway."""
-    cdef int n
-    for n in range(MOST_LONG_PIECES if count == 64 else 1):
-        starts &= starts - 1
-    return not starts
+    return has_few_bits(starts, MOST_LONG_PIECES if count == 64 else 1)
 
 
 cdef inline u64 seams_by_group(const Seams* seams, const u8* block, u64* spaces) noexcept nogil:

@@ -9,6 +9,7 @@ cdef enum:
     ENOUGH_BYTES = 4096
     TOKEN_MARK = 0xFF  # no UTF-8 holds this byte. With an id after it, it is an added token's part
     TOKEN_PART_BYTES = 5
+    MOST_ACCENTS = 8  # in a block; with more, it is quicker to write every character anew
 
 
 cdef struct SeamBlock:  # a block that may have seams
@@ -75,6 +76,41 @@ cdef inline u32 write_utf8(
     return offset if count == 64 else offsets[count]
 
 
+cdef inline bint has_long_characters(const Character* characters) noexcept nogil:
+    cdef Character bits = 0
+    cdef int n
+    for n in range(64):
+        bits |= characters[n]
+    return (bits >> 11) != 0
+
+
+cdef inline u32* widen_accents(
+    const Character* characters, u64 wide, u64 starts, u8* data, u32* offset, u32* bound
+) noexcept nogil:
+    """Give a few characters their second byte, in a block that lies at `offset` with one for each.
+
+    Write the block's bounds, and return their end. Move `offset` on by the new bytes.
+    """
+    cdef u8 narrowed[128]
+    cdef u32 first = offset[0]
+    cdef u8* block = data + first
+    cdef u64 from_left = wide, later, beyond = 0  # the starts that move past the 64th byte
+    cdef int n
+    memcpy(narrowed, block, 64)
+    while wide:
+        n, from_left = lowest_bit(from_left), from_left & (from_left - 1)
+        block[n], block[n + 1] = 0xC0 | (characters[n] >> 6), 0x80 | (characters[n] & 63)
+        memcpy(block + n + 2, narrowed + n + 1, 64)
+        block += 1
+        # The starts move from the right, so that those still to move stay beside their characters.
+        n = highest_bit(wide)
+        later, wide = starts & (~<u64>1 << n), wide ^ bit(n)
+        starts, beyond = (starts ^ later) | (later << 1), (beyond << 1) | (later >> 63)
+    offset[0] = block - data
+    invariant(beyond < 256, "no start moves by more than MOST_ACCENTS")
+    return write_set_bits(<u8>beyond, first + 64, write_set_bits(starts, first, bound))
+
+
 cdef inline int lay_out_characters(
     Window* window, const Character* text, const Seams* seams
 ) except -1 nogil:
@@ -99,6 +135,11 @@ cdef inline int lay_out_characters(
             starts |= seams_by_group(seams, data + offset, &spaces) & (~<u64>0 >> (64 - count))
             # Where a run of spaces begins. The last two places lack the bytes that follow them.
             places = spaces & ~(spaces << 1) & ~starts & (bit(62) - 1)
+        if wide and not places and starts == window.starts[base // 64]:
+            if has_few_bits(wide, MOST_ACCENTS) and not has_long_characters(characters):
+                bound = widen_accents(characters, wide, starts, data, &offset, bound)
+                offset += count
+                continue
         end = offset + count
         if wide | places:
             end = write_utf8(characters, count, data, offset, offsets)
@@ -127,14 +168,6 @@ cdef inline int lay_out_characters(
         for base in range(window.parts):
             invariant(bounds[base] < bounds[base + 1], "no part is empty")
     return 0
-
-
-cdef inline bint has_long_characters(const Character* characters) noexcept nogil:
-    cdef Character bits = 0
-    cdef int n
-    for n in range(64):
-        bits |= characters[n]
-    return (bits >> 11) != 0
 
 
 cdef int lay_out(Window* window, const Seams* seams) except -1 nogil:

@@ -207,3 +207,18 @@ def test_finding_a_token_among_ids_with_gaps(seed):
     for missing in set(range(610)) - set(ids):
         with pytest.raises(KeyError):
             enc.decode_single_token_bytes(missing)
+
+
+@every_pattern
+@pytest.mark.parametrize("wider", ["", "я", "日", "😀"])
+def test_a_few_accents_in_a_block(pattern, wider):
+    rng = random.Random(0)
+    fast, reference = engines(Definition("bytes", BYTES, pattern, ()))
+    for accents in range(12):
+        for length in (63, 64, 65, 128, 150):
+            characters = rng.choices("ab .1", k=length)
+            for place in rng.sample([*range(10), *range(52, 63), length - 1], accents):
+                characters[place] = rng.choice("éß×\xa0" + "\u07ff" * bool(wider))
+            text = "".join(characters) + " " + wider
+            assert fast.split(text) == reference.split(text)
+            assert fast.encode(text) == list(map(BYTES.ids.get, map(int.to_bytes, text.encode())))

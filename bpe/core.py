@@ -101,7 +101,7 @@ class Encoding(Router):
 
     def encode_ordinary(self, text: str) -> list[int]:
         """Encode text. What looks like a special token is ordinary text."""
-        if self._is_plain(text):
+        if self._gate.is_plain(text):
             return self._engine.encode(text)
         return self._ordinary.encode(text)
 
@@ -125,7 +125,7 @@ class Encoding(Router):
             )
             return self.definition.model.put_around(ids)
         is_default = allowed_special is NONE and disallowed_special is ALL
-        if is_default and self._is_plain_without_specials(text):
+        if is_default and self._gate_of_specials.is_plain(text):
             return self._engine.encode(text)  # without one more call
         if self._needs_only_the_engine(text, allowed_special, disallowed_special):
             return self._engine.encode(text)
@@ -226,7 +226,7 @@ class Encoding(Router):
             return (
                 self.count(text, allowed_special=allowed_special) + self.definition.model.overhead
             )
-        if allowed_special is NONE and self._is_plain(text):
+        if allowed_special is NONE and self._gate.is_plain(text):
             return self._engine.count(text)  # without one more call
         if self._needs_only_the_engine(text, allowed_special, NONE):
             return self._engine.count(text)
@@ -250,7 +250,7 @@ class Encoding(Router):
 
     def split(self, text: str) -> list[str]:
         """Return the pieces that the pattern makes, before any merging."""
-        if self._is_plain(text):
+        if self._gate.is_plain(text):
             return self._engine.split(text)
         return [
             piece if isinstance(piece, str) else self._engine.decode([piece], "replace")

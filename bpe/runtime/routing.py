@@ -31,8 +31,8 @@ class Router:
         self._engine = make_engine(engine, definition)
         self._pipelines: dict[object, Pipeline] = {}
         self._ordinary = self._pipeline(NONE, NONE)
-        self._is_plain = self._ordinary.is_plain
-        self._is_plain_without_specials = self._pipeline(NONE, ALL).is_plain
+        self._gate = self._ordinary.gate
+        self._gate_of_specials = self._pipeline(NONE, ALL).gate  # no text with one is plain
 
     def pipeline(self, special: bool = False, of_bytes: bool = False) -> Pipeline:
         """Return what bpe's own tools build on. Special tokens all match, or are ordinary text."""
@@ -83,5 +83,5 @@ class Router:
         if allowed is not NONE and type(allowed) is not set and allowed != ALL:
             return False
         if not allowed and not disallowed:
-            return self._is_plain(text)
-        return (disallowed is ALL or not disallowed) and self._is_plain_without_specials(text)
+            return self._gate.is_plain(text)
+        return (disallowed is ALL or not disallowed) and self._gate_of_specials.is_plain(text)

@@ -160,17 +160,20 @@ cdef int fuse_across_seams(
 
 cdef inline size_t gather(const Entry** entries, size_t parts, u32* out) noexcept nogil:
     """Write the parts' ids in a row, and return how many they are."""
-    cdef size_t n, count, total = 0
+    cdef size_t n, count, done
     cdef const Entry* entry
+    cdef u32* end = out
     for n in range(parts):
         entry = entries[n]
         count = inline_count(entry)
-        memcpy(out + total, entry.ids.within, sizeof(entry.ids.within))
+        memcpy(end, entry.ids.within, sizeof(Ids))
         if rarely(count == 0):
-            count = entry.ids.outside.count
-            memcpy(out + total, entry.ids.outside.ids, count * sizeof(u32))
-        total += count
-    return total
+            count, done = entry.ids.outside.count, 0
+            while done < count:  # a copy of a fixed size needs no call
+                memcpy(end + done, entry.ids.outside.ids + done, sizeof(Ids))
+                done += INLINE_IDS
+        end += count
+    return end - out
 
 
 cdef inline size_t total_count(const Entry** entries, size_t parts) noexcept nogil:

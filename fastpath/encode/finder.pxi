@@ -193,6 +193,7 @@ cdef class Finder:
     ) except -1 nogil:
         cdef Text text = Text(data, length, sizeof(Character))
         cdef size_t unread = length, base, line
+        cdef size_t likely = min(length // 16, 512)  # matches; growing by steps is slow
         cdef u64 candidates
         cdef u32 node
         for line in range(min(length * sizeof(Character), READ_AHEAD) // CACHE_LINE):
@@ -215,7 +216,7 @@ cdef class Finder:
                     if self.nodes[node].longest != NOTHING:
                         if not out:
                             return True
-                        reserve(&out.memory, (out.count + 1) * sizeof(Match))
+                        reserve(&out.memory, max(out.count + 1, likely) * sizeof(Match))
                         (<Match*>out.memory.data)[out.count] = Match(unread, &self.nodes[node])
                         out.count += 1
                     if node == ROOT or not unread:

@@ -78,6 +78,7 @@ cdef class Gate:
         cdef const Match* match
         cdef size_t n, done = 0
         cdef Text before
+        reserve(&out.memory, (out.count + matches.count + 1) * sizeof(Segment))  # at one go
         for n in reversed(range(matches.count)):
             match = <const Match*>matches.memory.data + n
             if not taken or match.start >= done:

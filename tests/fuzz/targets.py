@@ -103,6 +103,7 @@ def parse(data):
             agree(engines, "encode_piece", piece)
             agree(engines, "encode", piece.decode(errors="ignore"))
         bpe.Encoding.from_definition(definition).encode(SAMPLE, allowed_special="all")
+        json.loads(tokenizer_json.dump(definition))
 
 
 def train(data):

@@ -7,7 +7,7 @@ from bpe.base.errors import errors_at
 from bpe.chat.request import Request, is_request, read_request
 from bpe.corpus.blocks import Extent
 from bpe.corpus.documents import Reading, json_values
-from bpe.corpus.rows import parse_json
+from bpe.corpus.json_rows import parse_json
 
 Placed = tuple[str, Request]  # where a request stands, such as "batch.jsonl, line 7"
 

@@ -14,7 +14,7 @@ from bpe.checking import processes
 from bpe.checking.oracles import Oracle, OracleError
 from bpe.checking.processes import HangError, Limit, ProcessError
 from bpe.corpus.blocks import Extent
-from bpe.corpus.rows import json_lines
+from bpe.corpus.json_rows import json_lines
 
 CHARACTERS_PER_TIMEOUT = 100_000  # a longer text gets more time
 

@@ -4,7 +4,7 @@ import codecs
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from io import BufferedReader
+from io import BufferedReader, StringIO
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -59,6 +59,18 @@ def decoded(blocks: Iterable[bytes], extent: Extent, charset: str) -> Iterator[s
             f"{extent.name}: the bytes at offset {offset} are not {charset.removesuffix('-sig')} "
             "text. Name the file's character set with --charset, such as cp932, gb18030 or utf-16"
         ) from None
+
+
+def lines_with_ends(blocks: Iterable[str]) -> Iterator[str]:
+    """LF, CRLF and CR each end a line."""
+    unfinished: list[str] = []
+    for block in blocks:
+        # A CR at the very end may be the first half of a CRLF.
+        if end := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
+            yield from StringIO("".join([*unfinished, block[:end]]), newline="")
+            unfinished = []
+        unfinished.append(block[end:])
+    yield from StringIO("".join(unfinished), newline="")
 
 
 def check_charset(charset: str) -> None:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from bpe.corpus.blocks import Extent, OnRead, byte_blocks, check_charset, text_blocks
 from bpe.corpus.compression import is_compressed
-from bpe.corpus.rows import Rows, json_rows, no_such_field, parquet_rows, parse_json
+from bpe.corpus.json_rows import json_rows, parse_json
+from bpe.corpus.parquet import parquet_rows
+from bpe.corpus.rows import Rows, no_such_field
 
 _TABLES = ("csv", "tsv")  # one reader takes both, and finds the separator itself
 TEXT_FORMATS = ("text", "jsonl", "parquet", *_TABLES)

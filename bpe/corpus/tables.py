@@ -5,15 +5,14 @@ one leaves that name in a cell of its own.
 """
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from bpe.base.limits import MAX_CELL_LENGTH, MAX_HEADER_LINE
-from bpe.corpus.blocks import Extent, OnRead, text_blocks
+from bpe.corpus.blocks import Extent, OnRead, lines_with_ends, text_blocks
 from bpe.corpus.rows import Rows, no_such_field
 
 CELL_CHARACTERS = 2**16  # that are handed on together
@@ -67,7 +66,7 @@ def _numbered_cells(
     extent: Extent, charset: str, field: str, on_read: OnRead | None
 ) -> Iterator[tuple[int, str]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-    name, lines = extent.name, _lines_with_ends(text_blocks(extent, charset, on_read))
+    name, lines = extent.name, lines_with_ends(text_blocks(extent, charset, on_read))
     top = list(islice(lines, MAX_HEADER_LINE))
     if not any(map(str.strip, chain(top, lines))):
         return
@@ -165,15 +164,3 @@ def _has_spaces_after_separators(header: Row, top: list[str]) -> bool:
     """If the header is typed as `id, text`, such spaces are layout. Otherwise they are text."""
     line = top[header.first_line - 1]
     return line.count(f"{header.separator} ") >= len(header.cells) - 1 > 0
-
-
-def _lines_with_ends(blocks: Iterable[str]) -> Iterator[str]:
-    """LF, CRLF and CR each end a line. Within quotes they are text, so the reader needs them."""
-    unfinished: list[str] = []
-    for block in blocks:
-        # A CR at the very end may be the first half of a CRLF.
-        if end := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
-            yield from io.StringIO("".join([*unfinished, block[:end]]), newline="")
-            unfinished = []
-        unfinished.append(block[end:])
-    yield from io.StringIO("".join(unfinished), newline="")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bpe.base.limits import check_limit
 from bpe.corpus.blocks import Extent
-from bpe.corpus.rows import json_lines
+from bpe.corpus.json_rows import json_lines
 from bpe.pricing import events, records
 from bpe.pricing.failures import Failures, OnFailure
 from bpe.pricing.iterations import Step, billed_steps, is_free_refusal

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
-from bpe.corpus.blocks import Extent, text_blocks
+from bpe.corpus.blocks import Extent, lines_with_ends, text_blocks
 from bpe.corpus.documents import Reading, documents
 
 _START_OF_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*"|\s*[\[{]\s*$')
@@ -26,7 +26,8 @@ def read_prompts(
 def _prompts(extent: Extent, reading: Reading) -> Iterator[str]:
     if reading.format_of(extent.path) != "text":
         return ("".join(document.blocks) for document in documents(extent, reading))
-    prompts = filter(str.strip, _lines(text_blocks(extent, reading.charset)))
+    lines = lines_with_ends(text_blocks(extent, reading.charset))
+    prompts = (line.rstrip("\r\n") for line in lines if not line.isspace())
     first = list(islice(prompts, 1))
     is_table = _TABLE_SUFFIXES.intersection(map(str.lower, extent.path.suffixes))
     if reading.format is None and (is_table or any(map(_START_OF_JSON.match, first))):
@@ -35,16 +36,3 @@ def _prompts(extent: Extent, reading: Reading) -> Iterator[str]:
             "`format=jsonl` or `format=csv`, or count each line as it stands with `format=text`"
         )
     return chain(first, prompts)
-
-
-def _lines(blocks: Iterable[str]) -> Iterator[str]:
-    """CR and LF each end a line, so CR LF leaves a blank one between them."""
-    parts: list[str] = []  # of the line that the blocks so far have not ended
-    for block in blocks:
-        first, *others = block.replace("\r", "\n").split("\n")
-        parts.append(first)
-        if others:
-            yield "".join(parts)
-            parts = [others.pop()]
-            yield from others
-    yield "".join(parts)

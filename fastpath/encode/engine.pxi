@@ -1,8 +1,8 @@
 # The engine as Python sees it. bpe/engines/interface.py documents the methods.
 #
 # Needs: memory, text, keys, slots, splitter, window, utf8, merge_short, merge_long, cache, model,
-# fallback, dropout, finder, segments, gate, repeats, workspace, encoder, ints, arrays, decoder,
-# spans, records.
+# fallback, dropout, finder, segments, gate, workspace, cursor, ints, arrays, decoder, spans,
+# records.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 
@@ -13,64 +13,6 @@ cdef enum:
     FIRST_CACHE_ENTRIES = 1 << 11  # one sentence should not pay for a large table
     MOST_CACHE_ENTRIES = 1 << 19
     SHORTEST_TEXT_WITHOUT_GIL = 1024  # below this, handing the GIL over costs more than it frees
-    BYTES_BETWEEN_SIGNALS = 1 << 22
-
-
-cdef struct Cursor:
-    const Segment* segment
-    const Segment* stop
-    size_t offset  # within the segment
-    size_t* ends  # for the texts that are not yet encoded: see `encode_parts`
-    size_t ended  # how many of those are laid out to their end
-
-
-cdef inline int finish_segment(Cursor* at, Window* window) except -1 nogil:
-    if at.segment.sequel == TOKEN:
-        lay_out_token(window, at.segment.token_id)
-    elif at.segment.sequel == END_OF_TEXT:
-        at.ends[at.ended] = window.parts
-        at.ended += 1
-    at.segment, at.offset = at.segment + 1, 0
-    return 0
-
-
-cdef inline int catch_up(
-    Cursor* at, Work* work, const Model* model, CacheTable* cache
-) except -1 nogil:
-    encode_parts(work, model, cache, at.ends, at.ended)
-    at.ends, at.ended = at.ends + at.ended, 0
-    return 0
-
-
-cdef int advance(
-    Cursor* at, const Rules* rules, Work* work, const Model* model, CacheTable* cache
-) except -1 nogil:
-    """Encode until the texts end, or until something needs the GIL."""
-    cdef Window* window = &work.window
-    cdef size_t done = 0, first
-    cdef Repeats repeats
-    cdef bint is_new
-    repeats.filled = 0
-    while at.segment < at.stop:
-        is_new, first = at.offset == 0, window.parts
-        if is_new and lay_out_again(&repeats, window, &at.segment.text):
-            at.offset = at.segment.text.length
-        elif at.offset < at.segment.text.length:
-            split_window(window, rules, &at.segment.text, at.offset)
-            invariant(window.taken > 0, "each window takes some text")
-            lay_out(window, &model.seams if work.uses_seams else NULL)
-            at.offset += window.taken
-            if is_new and at.offset == at.segment.text.length:
-                remember(&repeats, window, &at.segment.text, first)
-        if at.offset == at.segment.text.length:
-            finish_segment(at, window)
-        if window.size >= ENOUGH_BYTES or at.segment == at.stop:
-            done += window.size
-            catch_up(at, work, model, cache)
-            repeats.filled = 0
-            if work.is_stuck or done > BYTES_BETWEEN_SIGNALS or is_full(cache):
-                break
-    return 0
 
 
 cdef inline bytearray packed(const Work* work):

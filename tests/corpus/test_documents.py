@@ -12,7 +12,7 @@ import pytest
 
 from bpe.corpus.blocks import STANDARD_INPUT, Extent, text_blocks
 from bpe.corpus.documents import Reading, documents, in_bulk, json_values, one_by_one
-from bpe.corpus.rows import json_lines
+from bpe.corpus.json_rows import json_lines
 from tests.support.samples import JAPANESE, MIXED
 
 if sys.version_info >= (3, 14):
